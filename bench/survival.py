@@ -1,6 +1,6 @@
 """How much of what was planted in long sessions a hand-off keeps, beside keeping only the tail.
 
-Run from the project's root: python -m bench.survival [--sessions N] [--failures]
+Run from the project's root: python -m bench.survival [--help]
 """
 
 import argparse
@@ -17,7 +17,9 @@ from tests.support.logs import scripted
 from tests.support.machine import Machine
 
 TUNING = Path(__file__).with_name("wordings.txt")
+PLAIN = Path(__file__).with_name("wordings_plain.txt")
 HELD_OUT = Path(__file__).with_name("wordings_held_out.txt")
+_SETS = {"tuning": TUNING, "plain": PLAIN, "held-out": HELD_OUT}
 _LENGTHS = (200, 800, 2000)
 _BUDGETS = (8000, 30_000)
 _PLANTS = {"goal": 3, "constraint": 10, "decision": 7}
@@ -113,13 +115,15 @@ def handed_over(machine: Machine, said: list[Said], budgets: tuple[int, ...]) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sessions", type=int, default=5, help="of each length")
-    parser.add_argument("--failures", action="store_true", help="only tuning, with what is lost")
+    parser.add_argument("--wordings", choices=_SETS, nargs="+", default=_SETS)
+    parser.add_argument("--failures", action="store_true", help="list the lost tuning plants")
     arguments = parser.parse_args()
     print("| Wordings | Turns | Prompts | Budget | Goals | Constraints | Decisions | All | Tail |")
     print("|---" * 9 + "|")
-    for name, source in [("tuning", TUNING), ("held out", HELD_OUT)][: 2 - arguments.failures]:
+    for name in arguments.wordings:
+        lists_failures = arguments.failures and name != "held-out"
         for turns in _LENGTHS:
-            _report(name, source, turns, arguments.sessions, arguments.failures)
+            _report(name, _SETS[name], turns, arguments.sessions, lists_failures)
 
 
 def _report(name: str, source: Path, turns: int, sessions: int, lists_failures: bool) -> None:

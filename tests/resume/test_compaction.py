@@ -64,7 +64,7 @@ def test_the_budget_holds_for_everything(machine, shop, unit):
 
 
 def test_each_gap_is_marked_and_the_latest_turns_are_whole(machine, shop):
-    turns = told(chatter(scripted("claude", machine).turn(GOAL), 300), 4000)[:-2]
+    turns = told(chatter(scripted("claude", machine).turn(GOAL), 300), 2000)[:-2]
     kept = [int(n) + 2 for turn in turns[::2] for n in re.findall(r"number (\d+)", turn.text)]
     marks = " ".join(re.findall(r"Left out: .*", "\n".join(turn.text for turn in turns)))
     spans = re.findall(r"(?<!\()\bturns? (\d+)(?:-(\d+))?", marks)
@@ -92,6 +92,17 @@ def test_five_hand_offs_keep_the_goal_and_nest_no_brief(machine, shop, forgets):
     assert turns[0].text == GOAL and GOAL in brief["Goal"]
     assert "Never drop the ledger table." in brief["Standing instructions and corrections"]
     assert not any("Left out" in text or OWN_WORDS in text for text in texts(machine, log))
+
+
+def test_a_fact_stated_once_outranks_requests_when_the_prompts_do_not_fit(machine, shop):
+    facts = ["The ledger's amounts are pence.", "Склад считает в граммах."]
+    log = chatter(scripted("claude", machine).turn(GOAL), 20).turn(facts[0]).turn(facts[1])
+    chatter(log, 400).turn("Never drop the table.")
+    brief = sections(told(chatter(log, 5), 4000)[-2].text)
+    remarks = brief["Remarks from turns that are left out"]
+    assert f"- Turn 22: {facts[0]}\n- Turn 23: {facts[1]}" in remarks
+    assert "Never drop" in brief["Standing instructions and corrections"]
+    assert "Never drop" not in remarks
 
 
 def test_what_is_planted_in_a_long_session_survives(machine, shop):

@@ -12,7 +12,7 @@ from segue.model.files import is_absolute
 from segue.patches.checkout import State
 from segue.patches.guard import forbidden
 from segue.resume import drift as drifts
-from segue.resume import passages, standing
+from segue.resume import passages, remarks, standing
 from segue.resume.drift import Drift
 from segue.resume.history import History
 from segue.resume.standing import Finding
@@ -98,12 +98,12 @@ class Sources:
         certain = (p for p in self.passages if p.kind == kind and p.weight >= passages.CERTAIN)
         return list(map(_finding, islice(certain, _MOST[kind])))
 
-    def remarks(self, retold: dict[tuple[str, int], str], most: int) -> list[Item]:
-        """What else may matter, and is not in what is `retold` of each session's turn."""
+    def remarks(self, told: dict[tuple[str, int], str], most: int) -> list[Item]:
+        """The best passages that are not in what is `told` of their session's turn."""
         others = (
             passage
-            for passage in passages.remarks(self.passages, self.exchanges)
-            if passage.text not in retold.get(self.exchanges[passage.position][:2], "")
+            for passage in remarks.ranked(self.passages, self.exchanges)
+            if passage.text not in told.get(self.exchanges[passage.position][:2], "")
         )
         return self.cited(list(map(_finding, islice(others, most))))
 

@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import islice
+
+from msgspec.structs import replace
 
 from segue.digest.summary import is_meaningful
 from segue.model.handoff import OWN_WORDS, Turn
 from segue.resume import markdown, tokens
-from segue.resume.brief import Sources, build
+from segue.resume.brief import Brief, Sources, build
 from segue.resume.drift import Drift
 from segue.resume.history import History
 from segue.resume.passages import CERTAIN
@@ -21,13 +24,16 @@ _DIFF_SHARE = 0.3
 # A history is carried whole if it leaves the brief this much.
 _LEAST_BRIEF_SHARE = 0.25
 _LEAST_BRIEF = 350
-# Where the prompts alone would take more than this share of what the brief leaves, whole turns get
-# only a part of it, and single remarks the rest.
+# If the prompts would take more than this share of what the brief leaves, single sentences are kept
+# instead, unless that is less than `_LEAST_FOR_REMARKS`.
 _PROMPTS_SHARE = 0.8
-_RETOLD_SHARE = 0.35
 _LEAST_FOR_REMARKS = 2000
-_LONG_PROMPT = 1000
-_PER_PROMPT = 30
+# With single sentences: the most that retold turns take, and the budget for each item of a kind.
+_RETOLD_SHARE = 0.35
+_BUDGET_PER_INSTRUCTION = 200
+_BUDGET_PER_DECISION = 600
+_BUDGET_PER_RETOLD_PROMPT = 1500
+_SHORTEST_REMARK = 12
 _MOST_PASSAGES = 6
 _ACKNOWLEDGEMENT = f"{OWN_WORDS} Understood. I will wait for your next message."
 _PREFACE = f"{OWN_WORDS} The record of an earlier session, quoted, and then a brief of it."
@@ -65,22 +71,54 @@ def _compose(
 ) -> tuple[list[Message], str]:
     sources = Sources(history)
     facts, past = build(sources, drift, own=own), Retelling(sources.exchanges, sources.clean, cost)
-    most = max(int(budget * _BRIEF_SHARE), _LEAST_BRIEF)
-    closing = markdown.render(facts, most, alone=False, diff_share=_DIFF_SHARE)
+    closing = _closing(facts, budget)
     taken, least = tokens.estimate(closing), max(int(budget * _LEAST_BRIEF_SHARE), _LEAST_BRIEF)
     if (told := past.whole(budget - min(taken, least))) is not None:
         return told, markdown.render(facts, budget - sum(map(cost, told)), alone=False)
 
-    room, priorities = budget - taken, _priorities(sources, closing)
-    spoken = sum(len(x.prompt[:_LONG_PROMPT]) // 3 + _PER_PROMPT for x in sources.exchanges)
-    if spoken < room * _PROMPTS_SHARE or room < _LEAST_FOR_REMARKS:
-        return past.within(room, priorities), closing
-    told = past.within(int(room * _RETOLD_SHARE), priorities)
+    room = budget - taken
+    if _cost_of_prompts(sources) < room * _PROMPTS_SHARE or room < _LEAST_FOR_REMARKS:
+        return past.within(room, _priorities(sources, closing)), closing
+    return _with_remarks(sources, facts, past, budget, cost)
+
+
+def _closing(facts: Brief, budget: int) -> str:
+    most = max(int(budget * _BRIEF_SHARE), _LEAST_BRIEF)
+    return markdown.render(facts, most, alone=False, diff_share=_DIFF_SHARE)
+
+
+def _cost_of_prompts(sources: Sources) -> int:
+    """Roughly: three characters to a token, long prompts cut, and a gap's mark after each."""
+    return sum(min(len(exchange.prompt), 1000) // 3 + 30 for exchange in sources.exchanges)
+
+
+def _with_remarks(
+    sources: Sources, facts: Brief, past: Retelling, budget: int, cost: Callable[[Message], int]
+) -> tuple[list[Message], str]:
+    """Retell little but the goal and the ending. Single sentences stand for the other turns."""
+    # The weaker items of the brief must compete with the other sentences.
+    facts = replace(
+        facts,
+        instructions=facts.instructions[: budget // _BUDGET_PER_INSTRUCTION],
+        decisions=facts.decisions[: budget // _BUDGET_PER_DECISION],
+    )
+    closing = _closing(facts, budget)
+    room = budget - tokens.estimate(closing)
+
+    certain = (p for p in sources.passages if p.by_person and p.weight >= CERTAIN)
+    strongest = islice(certain, budget // _BUDGET_PER_RETOLD_PROMPT)
+    priorities = Priorities(sources.goal, {p.position: [p.text] for p in strongest}, {})
+    told = past.within(int(room * _RETOLD_SHARE), priorities, fill=False)
     room -= sum(map(cost, told))
-    retold: defaultdict[tuple[str, int], str] = defaultdict(str)
+
+    said: defaultdict[tuple[str, int], str] = defaultdict(str)
     for message in told:
-        retold[message.exchange[:2]] += message.turn.text
-    return told, closing + markdown.remarks(facts, sources.remarks(retold, room // 15), room)
+        said[message.exchange.session, message.exchange.turn] += message.turn.text
+    for item in facts.goal + facts.instructions + facts.decisions + facts.failures:
+        if item.text in closing:
+            said[item.session, item.turn] += item.text
+    remarks = sources.remarks(said, room // _SHORTEST_REMARK)
+    return told, closing + markdown.remarks(facts, remarks, room)
 
 
 def _priorities(sources: Sources, closing: str) -> Priorities:

@@ -1,7 +1,6 @@
 """The passages of a conversation that state aims, rules, decisions and failures, word for word."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -15,19 +14,16 @@ Kind: TypeAlias = Literal["aim", "rule", "decision", "failure"]
 CERTAIN = 2.5
 _CLEAR_REASON = 2
 # Of a longer message only the two ends are read: its middle is pasted, not said.
-_LONGEST_MESSAGE = 16_000
+LONGEST_MESSAGE = 16_000
 _LONGEST_SENTENCE = 600
 _SHORT_PROMPT = 120
 _FEW_WORDS = 5
-_RARE = 2
-_MOST_RARE = 3
-_SEPARATORS = bytes.maketrans(b'.,;:!?()"*', b" " * 10)
 _REPORTED: tuple[cues.Kind, ...] = ("choice", "reason", "failure")
 _SAID: tuple[cues.Kind, ...] = ("aim", "rule", *_REPORTED)
 _END = re.compile(r"[.!?。！？](?:(?<=[。！？])|(?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.)[\"')*]{0,2} +)")
 _BULLET = re.compile(r" {0,6}(?:[-*+•]|\d{1,2}[.)]) +")
 _PASTED = re.compile(r"    |\t|\s*(?:[>|$#/{}<@+]|\[?\d{2,4}[-:]\d\d|\w*(?:Error|Warning|error):)")
-_LEANS_BACK = re.compile(
+_REFERS_BACK = re.compile(
     r"(?i)(?:it|that|this|they|these|those|otherwise|instead|so|because|use \S+ instead)\b"
 )
 
@@ -64,28 +60,6 @@ def find(exchanges: list[Exchange]) -> list[Passage]:
                 for passage in _of_reply(position, event.text):
                     found.setdefault(passage.text, passage)
     return sorted(found.values(), key=lambda passage: (-passage.weight, -passage.position))
-
-
-def remarks(passages: list[Passage], exchanges: list[Exchange]) -> list[Passage]:
-    """The uncertain ones, likeliest first.
-
-    Words that the session hardly uses again tell of no routine, and of nothing kept elsewhere.
-    """
-    replies = [event.text for x in exchanges for event in x.events if type(event) is Reply]
-    texts = [text[:_LONGEST_MESSAGE] for text in (*(x.prompt for x in exchanges), *replies)]
-    counts = Counter(_words(" ".join(texts)))
-
-    def promise(passage: Passage) -> float:
-        # Identifiers are all rare.
-        words = [word for word in set(_words(passage.text)) if word.isalpha()]
-        rare = sum(counts[word] <= _RARE for word in words)
-        return passage.weight / 2 + min(rare, _MOST_RARE) + passage.by_person / 2
-
-    return sorted((p for p in passages if p.weight < CERTAIN), key=promise, reverse=True)
-
-
-def _words(text: str) -> list[bytes]:
-    return text.encode(errors="replace").lower().translate(_SEPARATORS).split()
 
 
 def _of_prompt(position: int, prompt: str) -> Iterator[Passage]:
@@ -155,26 +129,31 @@ def _in_context(weighed: list[tuple[_Sentence, Kind, float]]) -> Iterator[tuple[
             yield kind, sentence.text, weight
             continue
         start, end = sentence.start, sentence.end
-        is_terse = len(sentence.text.split()) <= _FEW_WORDS
-        if start and _LEANS_BACK.match(sentence.text) and n:
+        if start and _REFERS_BACK.match(sentence.text) and n:
             before, _, its_weight = weighed[n - 1]
             if before.line is sentence.line and its_weight < CERTAIN:
                 start = before.start
-        if n + 1 < len(weighed) and (after := weighed[n + 1][0]).line is sentence.line:
-            lacks_reason = (
-                kind in ("decision", "failure") and sentence.scores["reason"] < _CLEAR_REASON
-            )
-            if is_terse or lacks_reason or _LEANS_BACK.match(after.text):
-                end = after.end
-                if weight >= weighed[n + 1][2]:
-                    taken = n + 2
+        if n + 1 < len(weighed) and _completes(after := weighed[n + 1][0], sentence, kind, weight):
+            end = after.end
+            if weight >= weighed[n + 1][2]:
+                taken = n + 2
         yield kind, sentence.line[start:end].strip(), weight
+
+
+def _completes(after: _Sentence, sentence: _Sentence, kind: Kind, weight: float) -> bool:
+    """Whether the next sentence goes on with this one, or may give the reason that it lacks."""
+    if after.line is not sentence.line:
+        return False
+    if len(sentence.text.split()) <= _FEW_WORDS or _REFERS_BACK.match(after.text):
+        return True
+    lacks_reason = kind in ("decision", "failure") and sentence.scores["reason"] < _CLEAR_REASON
+    return lacks_reason and (weight >= CERTAIN or after.scores["reason"] > 0)
 
 
 def _sentences(message: str, kinds: tuple[cues.Kind, ...]) -> Iterator[_Sentence]:
     """Those of the writer's own prose: without code, quotations and logs."""
-    if len(message) > _LONGEST_MESSAGE:
-        half = _LONGEST_MESSAGE // 2
+    if len(message) > LONGEST_MESSAGE:
+        half = LONGEST_MESSAGE // 2
         reopened = "```\n" * (message.count("```", 0, -half) % 2)
         yield from _sentences(message[:half], kinds)
         yield from _sentences(reopened + message[-half:], kinds)

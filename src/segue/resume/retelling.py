@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from segue.model.handoff import OWN_WORDS, Turn
@@ -60,10 +61,13 @@ class Retelling:
             messages += told
         return messages
 
-    def within(self, budget: int, priorities: Priorities) -> list[Message]:
+    def within(self, budget: int, priorities: Priorities, *, fill: bool = True) -> list[Message]:
+        """Without `fill`, what the priorities leave of the budget is not spent."""
         allowance = budget
         while allowance > 0:
-            self._choose(allowance, priorities)
+            self._keep_priorities(allowance, priorities)
+            if fill:
+                self._fill(priorities)
             messages = list(self._messages())
             # What the marks of gaps take is known only once every gap is.
             if (excess := sum(map(self._cost, messages)) - budget) <= 0:
@@ -71,7 +75,7 @@ class Retelling:
             allowance -= max(excess, self._left + 1, budget // 100)
         return []
 
-    def _choose(self, budget: int, priorities: Priorities) -> None:
+    def _keep_priorities(self, budget: int, priorities: Priorities) -> None:
         self._kept, self._costs, self._left = {}, {}, budget
         newest_first = range(len(self._exchanges) - 1, -1, -1)
         if priorities.goal is not None:
@@ -80,8 +84,7 @@ class Retelling:
         for n in newest_first[:1]:
             self._keep_prompt(n, max(int(budget * _LAST_PROMPT_SHARE), 4 * _LEAST_WORTH_TELLING))
             self._keep_reply(n, self._reply(n), int(budget * _LAST_REPLY_SHARE))
-        summaries = list(standing.summaries(self._exchanges))
-        for n, text, *_ in summaries[:1]:
+        for n, text, *_ in standing.summary(self._exchanges):
             self._keep_summary(n, text, int(budget * _SUMMARY_SHARE))
         self._keep_latest(newest_first[1:], self._left - int(budget * _LATEST_TURNS_SHARE))
 
@@ -94,10 +97,13 @@ class Retelling:
                 self._keep_prompt(n, _LONG_PROMPT)
         for n, passages in priorities.reasoning.items():
             self._keep_reply(n, self._clean("\n\n".join(passages)), _LONG_PROMPT)
+
+    def _fill(self, priorities: Priorities) -> None:
         for n in priorities.prompts:
             self._keep_prompt(n, self._left // 2)
-        for n, text, *_ in summaries[1:]:
+        for n, text, *_ in islice(standing.summaries(self._exchanges), 1, None):
             self._keep_summary(n, text, self._left // 3)
+        newest_first = range(len(self._exchanges) - 1, -1, -1)
         if (cut := self._keep_latest(newest_first, 0)) is not None:
             self._keep_reply(cut, self._reply(cut), self._left * 2 // 3)
 
