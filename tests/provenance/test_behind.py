@@ -120,3 +120,41 @@ def test_list_finds_the_sessions_behind_a_detached_head(machine, project):
     project.commit()
     project.git("switch", "--detach", commit)
     assert log.id in [record["id"] for record in machine.json("list", "--branch", "HEAD")]
+
+
+def test_a_stacked_branch_does_not_own_the_commits_of_its_base(machine, project, behind):
+    project.git("switch", "-c", "base")
+    below = project.written("cart.py", TOTAL, branch="gone")
+    project.commit()
+    project.git("branch", "backup")
+    project.git("switch", "-c", "top")
+    (project.root / "by_hand.py").write_text(LEGACY)
+    assert machine.json("list", "--branch", "HEAD") == []
+    project.commit()
+    assert (behind("base"), behind("top")) == ({below.id}, set())
+
+    above = project.written("refunds.py", REFUND)
+    project.commit()
+    for change in ("commit --allow-empty -m More", "commit --allow-empty --amend -m Reworded"):
+        project.git("switch", "base")
+        project.git(*change.split())
+        assert (behind("base"), behind("top")) == ({below.id}, {above.id})
+        project.git("rebase", "base", "top")
+        assert (behind("base"), behind("top")) == ({below.id}, {above.id})
+
+    # A teammate has only the remote's branches, and no reflog.
+    for name in ("base", "top"):
+        project.git("update-ref", f"refs/remotes/origin/{name}", name)
+    project.git("switch", "--no-track", "-c", "mine", "origin/top")
+    project.git("branch", "-D", "base", "top", "backup")
+    assert [behind(name) for name in ("base", "top", "mine")] == [{below.id}, {above.id}, set()]
+
+
+@pytest.mark.parametrize("wrong", ["main", "other"])
+def test_a_commit_made_on_the_wrong_branch_belongs_to_the_one_that_keeps_it(project, behind, wrong):
+    project.git("switch", "-C", wrong)
+    log = project.written("cart.py", TOTAL)
+    project.commit()
+    project.git("branch", "topic")
+    project.git("reset", "--hard", "HEAD^")
+    assert (behind("topic"), behind(wrong)) == ({log.id}, set())

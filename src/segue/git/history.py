@@ -1,14 +1,13 @@
-"""Which commits are a branch's own, and what commits and uncommitted work change."""
+"""Lists of commits, and what commits and uncommitted work change."""
 
 import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from segue.git import branches
 from segue.git.blame import unquoted
 from segue.git.run import git
 
-# Branches that others start from. What is on one of them is no other branch's own.
-_TRUNKS = ("main", "master", "trunk", "develop")
 # A larger file counts as binary, so it costs no diff.
 _SETTINGS = ("-c", "core.quotePath=false", "-c", "core.bigFileThreshold=1m", "--literal-pathspecs")
 _PATCH = ("-p", "-M", "-l200", "--no-prefix", "--ignore-submodules")
@@ -28,22 +27,9 @@ class FileDiff(NamedTuple):
 
 
 def own_commits(root: str, branch: str, limit: int) -> list[Commit]:
-    """Newest first. A branch that is not here counts as its namesake on a remote, or has none."""
-    listing = git(
-        root, "for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes"
-    )
-    refs = dict(line.partition(" ")[::2] for line in (listing or "").split("\n") if line)
-    names = {ref: _branch_name(ref) for ref, target in refs.items() if not target}
-    trunk_names = {*_TRUNKS, *(_branch_name(target) for target in refs.values() if target)}
-    tips = [
-        ref for ref, name in names.items() if branch in (name, ref.removeprefix("refs/remotes/"))
-    ]
-    if not tips:
-        return []
-    if names[tips[0]] in trunk_names:
-        return _log(root, limit, "--first-parent", tips[0])
-    trunks = [ref for ref, name in names.items() if name in trunk_names]
-    return _log(root, limit, *tips, "--not", *trunks) or _merged(root, tips[0], trunks, limit)
+    """Newest first, without merges."""
+    revisions = branches.own_range(root, branch, limit)
+    return _log(root, limit, *revisions) if revisions else []
 
 
 def brought_by(root: str, commit: str, limit: int) -> list[Commit]:
@@ -102,16 +88,6 @@ def commit_times(root: str, revisions: Collection[str]) -> dict[str, int]:
     return {name: times.get(sha, 0) for name, sha in zip(revisions, shas, strict=True)}
 
 
-def _merged(root: str, tip: str, trunks: list[str], limit: int) -> list[Commit]:
-    """A branch that has been merged keeps the commits that its merge brought in."""
-    sha = (git(root, "rev-parse", tip) or "").strip()
-    merges = git(root, "rev-list", "--merges", "--parents", *trunks, "--not", tip, "--") or ""
-    for _, first, *others in map(str.split, merges.splitlines()):
-        if sha in others:
-            return _log(root, limit, tip, "--not", first)
-    return []
-
-
 def _log(root: str, limit: int, *revisions: str) -> list[Commit]:
     return _parse(root, "--no-merges", f"--max-count={limit}", *revisions)
 
@@ -120,10 +96,6 @@ def _parse(root: str, *arguments: str) -> list[Commit]:
     output = git(root, "log", "--format=%H %at %ct %s", *arguments, "--") or ""
     found = re.findall(r"(?m)^(\w+) (\d+) (\d+) (.*)", output)
     return [Commit(sha, int(authored), int(made), text) for sha, authored, made, text in found]
-
-
-def _branch_name(ref: str) -> str:
-    return ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]
 
 
 def _lines(items: Iterable[str]) -> str:

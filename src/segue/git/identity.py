@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from segue.git.remotes import canonical, short_name
-from segue.git.run import git
+from segue.git.run import git, git_in_parallel
 
 
 class Identity(NamedTuple):
@@ -24,7 +24,11 @@ def identify(folder: str) -> Identity | None:
     """`None` outside a repository, and without git."""
     if enclosing_checkout(folder) is None:
         return None
-    places = git(folder, "rev-parse", "--show-toplevel", "--show-prefix", "--git-common-dir")
+    places, listing = git_in_parallel(
+        folder,
+        ["rev-parse", "--show-toplevel", "--show-prefix", "--git-common-dir"],
+        ["remote", "-v"],
+    )
     if not places or places.count("\n") != 3:
         return None
     top, prefix, common, _ = places.split("\n")
@@ -33,7 +37,7 @@ def identify(folder: str) -> Identity | None:
     root = spelled.removesuffix(prefix).rstrip("/") if spelled.endswith("/" + prefix) else top
     common = os.path.realpath(os.path.join(folder, common))
     home = os.path.dirname(common) if os.path.basename(common) == ".git" else top
-    remotes = _remotes(folder)
+    remotes = _remotes(listing or "")
     remote = remotes.get("origin") or next(iter(remotes.values()), None)
     upstream = remotes.get("upstream")
     name = short_name(remote) if remote else os.path.basename(home)
@@ -81,9 +85,9 @@ def worktrees(folder: str) -> list[str]:
     return [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
 
 
-def _remotes(folder: str) -> dict[str, str]:
+def _remotes(listing: str) -> dict[str, str]:
     remotes = {}
-    for line in (git(folder, "remote", "-v") or "").split("\n"):
+    for line in listing.split("\n"):
         name, _, rest = line.partition("\t")
         url, is_fetch, _ = rest.partition(" (fetch)")
         if is_fetch and (remote := canonical(url)):

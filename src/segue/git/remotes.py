@@ -29,9 +29,9 @@ def short_name(remote: str) -> str:
 
 @cache
 def _real_host(alias: str) -> str:
-    """Follow a `Host` alias, unless it only pins an address for a name that others use too."""
+    """Follow a `Host` alias of the SSH config. A real host's name stays, wherever it is routed."""
     config = os.path.expanduser("~/.ssh/config")
-    if not os.path.isfile(config):
+    if alias in _SSH_FRONTS.values() or not os.path.isfile(config):
         return alias
     import subprocess
 

@@ -1,6 +1,11 @@
 """Running git so that it sees the folder's own repository and leaves it untouched."""
 
 import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 _TIMEOUT = 20
 # Git sets the others for its hooks, and they would redirect us to that hook's index or repository.
@@ -11,7 +16,17 @@ _OPTIONS = ["-c", "core.fsmonitor=", "-c", "log.showSignature=false", "-c", "col
 
 def git(folder: str, *arguments: str, input: str = "") -> str | None:
     """What git prints, or `None` if it fails, takes too long or is not installed."""
-    import subprocess
+    return _output(_start(folder, arguments), input)
+
+
+def git_in_parallel(folder: str, *commands: Sequence[str]) -> list[str | None]:
+    """`git` for each list of arguments."""
+    processes = [_start(folder, arguments) for arguments in commands]
+    return [_output(process) for process in processes]
+
+
+def _start(folder: str, arguments: Sequence[str]) -> "Popen[bytes] | None":
+    from subprocess import DEVNULL, PIPE, Popen
 
     environment = {
         name: value
@@ -19,14 +34,27 @@ def git(folder: str, *arguments: str, input: str = "") -> str | None:
         if not name.startswith("GIT_") or name in _KEPT_VARIABLES
     }
     try:
-        done = subprocess.run(
+        return Popen(
             ["git", "--no-optional-locks", *_OPTIONS, "-C", folder, *arguments],
             env=environment | {"LC_ALL": "C", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"},
-            input=input.encode(errors="replace"),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            timeout=_TIMEOUT,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=DEVNULL,
         )
-    except (OSError, ValueError, subprocess.TimeoutExpired):
+    except (OSError, ValueError):
         return None
-    return done.stdout.decode(errors="replace") if done.returncode == 0 else None
+
+
+def _output(process: "Popen[bytes] | None", input: str = "") -> str | None:
+    from subprocess import TimeoutExpired
+
+    if process is None:
+        return None
+    with process:
+        try:
+            output, _ = process.communicate(input.encode(errors="replace"), _TIMEOUT)
+        except TimeoutExpired:
+            return None
+        finally:
+            process.kill()
+    return output.decode(errors="replace") if process.returncode == 0 else None
