@@ -27,7 +27,8 @@ def test_an_agent_works_through_a_plan_and_records_the_outcome(machine, shop, co
     assert statuses() == ["todo", "blocked", "blocked"]
     assert agent.call("update_task", id="2", priority="low")["task"]["status"] == "todo"
 
-    agent.call("start_task", id="2", session_id=session.native_id)
+    as_in_vem = {"source": "copilot", "session_summary": "Begin with ISO 8601"}
+    agent.call("start_task", id="2", session_id=session.native_id, **as_in_vem)
     agent.call("update_task_context", id="2", operation="set", text="x" * 30_000)
     agent.call("update_task_context", id="2", operation="append", text="Zones are left")
     text, offset = "", 0
@@ -43,7 +44,8 @@ def test_an_agent_works_through_a_plan_and_records_the_outcome(machine, shop, co
     agent.call("complete_task", id="2", evidence="pytest -q: 12 passed", reasoning="It parses")
     task = details("2")["task"]
     assert task["evidence"] == ["Tried it by hand", "pytest -q: 12 passed"]
-    assert [s["id"] for s in task["sessions"]] == [session.native_id]
+    assert [(s["id"], s["source"]) for s in task["sessions"]] == [(session.native_id, "claude")]
+    assert "Begin with ISO 8601" in [action["reasoning"] for action in task["actions"]]
     assert (task["actions"][-1]["type"], task["actions"][-1]["reasoning"]) == (
         "completion",
         "It parses",

@@ -18,7 +18,6 @@ from tests.support.machine import SEGUE
 from tests.support.terminal import Terminal
 
 THEIRS = {"hooks": [{"type": "command", "command": "say done; python -E -P -m segue hook claude"}]}
-GRACE = "mcp_optional_startup_grace_ms"
 USERS_FILES = {
     ".claude/settings.json": json.dumps({"hooks": {"Stop": [THEIRS]}}, indent=4),
     ".claude.json": '{"primaryApiKey":"hunter2hunter2","mcpServers":{}}',
@@ -90,7 +89,7 @@ def test_every_agent_is_set_up_once_and_left_as_it_was_found(machine, stand_in):
     assert read(machine, ".claude/settings.json")["hooks"]["Stop"][0] == THEIRS
     assert read(machine, ".cursor/hooks.json")["version"] == 1
     assert set(read(machine, "dotfiles/gemini.json")) == {"ui", "hooks", "mcpServers"}
-    assert set(tomllib.loads(twin.read_text())) == {"model", "mcp_servers", GRACE}
+    assert set(tomllib.loads(twin.read_text())) == {"model", "mcp_servers"}
     assert "hunter2" not in (machine.store / "setup.json").read_text()
     installed = snapshot(machine)
     assert all(installed[path][0] == mode for path, (mode, _) in before.items())
@@ -104,21 +103,10 @@ def test_every_agent_is_set_up_once_and_left_as_it_was_found(machine, stand_in):
     assert machine.json("setup", "--remove")["changes"] == []
 
 
-def test_codex_is_made_to_wait_for_the_server_unless_the_user_has_said_how_long(machine):
-    config = machine.home / ".codex/config.toml"
-    write(machine, {config: f"{GRACE} = 10000\n"})
+def test_with_json_what_is_left_to_the_user_goes_to_stderr(machine):
+    write(machine, {".codex/config.toml": ""})
     said = machine.segue("setup", "--yes", "--json").stderr
     assert "until you trust it" in said and "`segue watch`" in said
-    machine.segue("setup", "--remove", "--yes")
-    assert config.read_text() == f"{GRACE} = 10000\n"
-
-    config.write_text("[tui]\n")
-    assert GRACE in machine.segue("setup", "--yes").stdout
-    assert tomllib.loads(config.read_text())[GRACE] == 10000
-    config.write_text(config.read_text().replace("= 10000", "= 200"))
-    assert machine.json("setup")["changes"] == []
-    machine.segue("setup", "--remove", "--yes")
-    assert tomllib.loads(config.read_text()) == {GRACE: 200, "tui": {}}
 
 
 def test_it_asks_on_a_terminal(machine):

@@ -96,7 +96,6 @@ def test_json_that_was_rearranged_since(text):
         'model = "x"\n\n\n',
         "\ufeff# mine\n",
         "# no newline",
-        "#:schema x.json\n[z]\n",
         '[mcp_servers.other]\ncommand = "x"\n\n[z]\nlist = [\n  1,\n]\n',
         '[mcp_servers]\nother = { command = "x" }\n',
         'mcp_servers.other.command = "x"\n',
@@ -109,11 +108,6 @@ def test_toml_comes_back_byte_for_byte(original, ending):
     assert text.startswith(original)
     assert tomllib.loads(text.lstrip("\ufeff"))["mcp_servers"]["segue"] == SERVER
     assert toml.drop(text, path, {}) == original
-
-    longer = toml.put_line(text, "wait = 1")
-    assert toml.load(longer) == toml.load(text) | {"wait": 1}
-    assert longer.startswith("#:") == original.startswith("#:")
-    assert toml.drop_line(longer, "wait = 1") == text
 
 
 def test_toml_keeps_what_was_added_below_and_refuses_what_it_cannot_extend():

@@ -48,21 +48,12 @@ class Required(Struct, tag=True):
     value: Any
 
 
-class Default(Struct, tag=True):
-    """A top-level setting of a TOML file, unless the user has one of their own."""
-
-    file: str
-    key: str
-    value: int
-    purpose: str
-
-
 class OwnFile(Struct, tag=True):
     file: str
     text: str
 
 
-Part = Hook | Server | Required | Default | OwnFile
+Part = Hook | Server | Required | OwnFile
 
 
 class Trust(NamedTuple):
@@ -87,7 +78,7 @@ def hooks(file: str, events: Iterable[str], value: dict[str, Any]) -> list[Part]
 
 
 def command_group(segue: Commands, timeout: int) -> dict[str, Any]:
-    """A hook in the shape that Claude Code began and others took over."""
+    """A hook in the format that Claude Code, Codex and Gemini CLI share."""
     return {"hooks": [{"type": "command", "command": segue.hook_line, "timeout": timeout}]}
 
 

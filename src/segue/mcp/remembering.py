@@ -1,4 +1,4 @@
-"""Tools for project memory. Their names are vem's, where it has the same tool."""
+"""Tools for project memory. Where vem has the same tool, they take its name and inputs."""
 
 from typing import Annotated, Any, Literal
 
@@ -71,12 +71,18 @@ def add_task(
     return _changed(task)
 
 
-def start_task(place: Place, id: TaskId, session_id: SessionId = "") -> Answer:
+def start_task(
+    place: Place,
+    id: TaskId,
+    session_id: SessionId = "",
+    source: Annotated[str, Meta(description="Not needed: the session's agent is known")] = "",
+    session_summary: Annotated[str, Meta(description="What you will do, for the history")] = "",
+) -> Answer:
     """Mark a task as in progress. Give session_id to note which session works on it."""
     session = _session(place, session_id) if session_id else None
     with tasks.changing(place.memory()) as board:
         task = board.to_change(id)
-        tasks.update(board, task, status="in-progress")
+        tasks.update(board, task, status="in-progress", reason=session_summary)
         if session:
             importing.link(board, task, session, "Started in")
     return _changed(task)

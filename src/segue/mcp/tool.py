@@ -23,8 +23,7 @@ class Tool:
         self, function: Callable[..., Answer], *, writes: bool = False, overwrites: bool = False
     ) -> None:
         self.name = function.__name__
-        self.description = " ".join((function.__doc__ or "").split())
-        self.writes, self.overwrites = writes or overwrites, overwrites
+        self._writes, self._overwrites = writes or overwrites, overwrites
         self._function = function
         _, *inputs = inspect.signature(function).parameters.values()
         fields: list[Any] = [
@@ -32,6 +31,19 @@ class Tool:
             for p in inputs
         ]
         self._inputs = msgspec.defstruct(self.name, fields, forbid_unknown_fields=True)
+
+    def listing(self) -> dict[str, Any]:
+        """Its item in the result of `tools/list`."""
+        return {
+            "name": self.name,
+            "description": " ".join((self._function.__doc__ or "").split()),
+            "inputSchema": self.schema(),
+            "annotations": {
+                "readOnlyHint": not self._writes,
+                "destructiveHint": self._overwrites,
+                "openWorldHint": False,
+            },
+        }
 
     def schema(self) -> dict[str, Any]:
         """Without references, unions or untyped enumerations, which some model APIs reject."""

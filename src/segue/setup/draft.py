@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from segue.agents.integration import MARK, Default, Hook, OwnFile, Part, Required, Server
+from segue.agents.integration import MARK, Hook, OwnFile, Part, Required, Server
 from segue.setup import invocation, jsonc, toml
 from segue.setup.jsonc import Path
 from segue.setup.receipt import Note
@@ -30,9 +30,6 @@ class Draft:
                 if part.key not in self._at([], dict):
                     self.note.lacked.append(part.key)
                     self._put([part.key], part.value)
-            case Default():
-                if part.key not in self._at([], dict):
-                    self._become(toml.put_line(self.text or "", _line(part)))
             case Hook():
                 ((_, line),) = _hook_commands(part.value)
                 found = self.hooks(part)
@@ -55,9 +52,6 @@ class Draft:
             case Required():
                 if part.key in self.note.lacked and list(self._at([], dict)) == [part.key]:
                     self._drop([part.key])
-            case Default():
-                if part.key in self._at([], dict):
-                    self._become(toml.drop_line(self.text or "", _line(part)))
             case Hook():
                 for path, _ in reversed(self.hooks(part)):
                     item, command = [*part.keys, path[0]], [*part.keys, *path[:-1]]
@@ -100,11 +94,6 @@ class Draft:
     def _become(self, text: str) -> None:
         self._syntax.load(text)
         self.text = text
-
-
-def _line(part: Default) -> str:
-    """Once the user edits it, it is theirs."""
-    return f"{part.key} = {part.value} # {MARK}."
 
 
 def _of_kind(value: Any, kind: type, path: Path) -> Any:

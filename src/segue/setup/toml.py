@@ -1,4 +1,4 @@
-"""Adding a table, with the interface of `jsonc`, or a line to a TOML file, and taking it out."""
+"""Adding a table to a TOML file and taking it out again, byte for byte. Used like `jsonc`."""
 
 import re
 import tomllib
@@ -18,7 +18,7 @@ def put(text: str, path: Path, value: dict[str, Any], blanks: Blanks) -> str:
     group, name = map(str, path)
     if name in load(text).get(group, ()):
         text = drop(text, path, blanks)
-    newline = _newline(text)
+    newline = "\r\n" if "\r\n" in text else "\n"
     table = tomlkit.dumps({group: {name: value}}).strip().replace("\n\n", "\n")
     table = table.replace("\n", newline)
     if not text.removeprefix("\ufeff"):
@@ -39,19 +39,6 @@ def drop(text: str, path: Path, blanks: Blanks) -> str:
     if not (text.endswith("\n") or changed.endswith(text.rpartition("\n")[2])):
         changed = changed.removesuffix("\n").removesuffix("\r")
     return _checked(changed, text, group, name, None)
-
-
-def put_line(text: str, line: str) -> str:
-    """Above every table, and below a `#:schema` directive, which must come first."""
-    return re.sub(r"\A\ufeff?(?:#:.*\n)*", lambda top: top[0] + line + _newline(text), text)
-
-
-def drop_line(text: str, line: str) -> str:
-    return re.sub(rf"(?m)(?:^|(?<=\A\ufeff)){re.escape(line)}\r?(?:\n|\Z)", "", text)
-
-
-def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
 
 
 def _checked(changed: str, original: str, group: str, name: str, value: Any) -> str:

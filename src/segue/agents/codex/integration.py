@@ -6,7 +6,6 @@ import tomllib
 from segue.agents.codex import home
 from segue.agents.integration import (
     Commands,
-    Default,
     Integration,
     Trust,
     command_group,
@@ -19,13 +18,9 @@ _HOW_TO_TRUST = "Start `codex`, and trust the hook when it says that hooks need 
 
 
 def declare(segue: Commands) -> Integration:
-    # It waits only a second otherwise, and no setting of one server lengthens that, except
-    # `required`, with which Codex would not start if Segue were broken.
-    purpose = "Codex waits up to 10 seconds for MCP servers to start"
-    patience = Default(_config_file(), "mcp_optional_startup_grace_ms", 10_000, purpose)
     return Integration(
         hook=hooks(_hooks_file(), ["Stop"], command_group(segue, timeout=5)),
-        mcp=[stdio_server(_config_file(), segue, "mcp_servers"), patience],
+        mcp=[stdio_server(_config_file(), segue, "mcp_servers")],
         skills_folder=shared_skills(),
         trust=Trust(_HOW_TO_TRUST, _is_trusted),
     )

@@ -12,6 +12,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from segue.mcp import handshake
     from segue.mcp.worker import Worker
 
     folder = os.path.abspath(os.path.expanduser(arguments.folder or options.here()))
@@ -19,8 +20,12 @@ def run(arguments: Namespace) -> None:
         raise UsageError(f"There is no folder {folder}.")
     if sys.stdin.isatty():
         terminal.hint("Waiting for an MCP client. `segue setup` tells your agents about it.")
-    # The worker gets ready while the SDK, which is slow to load, is imported.
     worker = Worker(folder)
-    from segue.mcp.server import serve
+    with (
+        open(0, encoding="utf-8", errors="replace", closefd=False) as requests,
+        open(1, "w", encoding="utf-8", closefd=False) as replies,
+    ):
+        backlog = handshake.answer(requests, replies)
+        from segue.mcp.server import serve
 
-    serve(worker)
+        serve(worker, requests, replies, backlog)

@@ -71,7 +71,6 @@ def _capture() -> int:
 
 
 def _show(plan: Plan, sessions: int | None) -> None:
-    from segue.agents.integration import Default
     from segue.setup import invocation
 
     if sessions is not None:
@@ -89,9 +88,6 @@ def _show(plan: Plan, sessions: int | None) -> None:
         terminal.out("\n".join(["", *terminal.table(columns, rows, room=10_000), ""]))
         if not plan.removing:
             _say(f"Hooks, servers and the timer run {shlex.join(invocation.command())}.", "dim")
-            for part in (part for step in plan.steps for part in step.feature.parts):
-                if isinstance(part, Default):
-                    _say(f"{part.purpose}, unless you have set {part.key}.", "dim")
             _say("All else in these files stays as it is. `segue setup --remove` undoes it.", "dim")
     elif not plan.problems:
         _say("There is nothing to remove." if plan.removing else "There is nothing to change.")
