@@ -20,7 +20,7 @@ def log(machine):
 
 
 def versions(log):
-    return OPENCODE.reader().sessions_in(f"{log.path}-wal")
+    return OPENCODE.reader().sessions_in(str(log.path))
 
 
 def text(words, **fields):

@@ -14,10 +14,10 @@ from segue.model.events import Prompt, Reply, Result, Retraction, Rewindable, To
 
 
 def logs_of(agent):
-    """Every file that capture would watch for this agent."""
+    """Every log that capture would give this agent's reader. It names a database for its `-wal`."""
     roots, patterns = AGENTS[agent].roots(), AGENTS[agent].patterns
     found = {path for root in roots for pattern in patterns for path in Path(root).glob(pattern)}
-    return sorted(str(path) for path in found if path.is_file())
+    return sorted({str(path).removesuffix("-wal") for path in found if path.is_file()})
 
 
 def sessions_of(agent):

@@ -18,9 +18,9 @@ class AmazonQ(Agent):
         return [data_folder("amazon-q"), os.path.expanduser(os.path.join("~", ".aws", "amazonq"))]
 
     def reader(self) -> Reader:
-        from segue.agents.amazon_q.reader import AmazonQReader
+        from segue.agents.amazon_q import reader
 
-        return AmazonQReader()
+        return reader
 
     def resume_arguments(self, native_id: str, logs: Sequence[str]) -> list[str] | None:
         """It can only continue a folder's latest chat, so that has to be this one."""

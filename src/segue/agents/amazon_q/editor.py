@@ -9,6 +9,7 @@ from msgspec.json import Decoder
 
 from segue.agents.amazon_q.workspace import folder_named_by
 from segue.agents.reading import Problems, Reading, UnrecognisedLog
+from segue.agents.shared.file_cache import cached_until_changed
 from segue.agents.shared.jsonl import decode_leniently
 from segue.agents.shared.q_conversation import ContentKeys
 from segue.agents.shared.q_tools import Call, Calls, ToolResult
@@ -72,18 +73,17 @@ _HISTORY, _TAB, _MESSAGE = Decoder(_History), Decoder(_Tab), Decoder(_Message)
 
 
 def tab_versions(path: str) -> dict[str, str]:
-    return {native_id: f"{zlib.crc32(raw)}:{len(raw)}" for native_id, raw in _tabs(path).items()}
+    return {name: f"{zlib.crc32(raw)}:{len(raw)}" for name, raw in _tabs(path).items()}
 
 
 def tab_events(path: str, reading: Reading) -> Iterator[Event]:
-    tabs = _tabs(path)
-    if reading.native_id not in tabs:
+    if (raw := _tabs(path).get(reading.native_id)) is None:
         return
-    tab = decode_leniently(tabs[reading.native_id], _TAB)
+    tab = decode_leniently(raw, _TAB)
     if tab is None:
         raise UnrecognisedLog("a chat tab in an unknown format")
     messages = list(_messages(tab, reading.problems))
-    cwd = _stated_folder(messages) or folder_named_by(path, tabs.values())
+    cwd = _stated_folder(messages) or _folder_named_by_file(path)
     if cwd and messages:
         yield Start(key="start", cwd=cwd)
     yield from _conversation(tab, messages, cwd)
@@ -92,6 +92,12 @@ def tab_events(path: str, reading: Reading) -> Iterator[Event]:
         yield Title(key=f"title:{short_hash(tab.title)}", text=tab.title)
 
 
+@cached_until_changed
+def _folder_named_by_file(path: str) -> str | None:
+    return folder_named_by(path, _tabs(path).values())
+
+
+@cached_until_changed
 def _tabs(path: str) -> dict[str, bytes]:
     if (history := read_rewritten(path, _HISTORY)) is None:
         raise UnrecognisedLog("not a chat history")
@@ -99,7 +105,7 @@ def _tabs(path: str) -> dict[str, bytes]:
     for collection in history.collections:
         for raw in map(bytes, collection.data if collection.name == "tabs" else ()):
             tab = decode_leniently(raw, _TAB)
-            # An odd tab is named all the same, so that reading it reports it.
+            # An unreadable tab still gets an id, so that reading it reports the problem.
             tabs[tab.history_id if tab else f"tab-{zlib.crc32(raw)}"] = raw
     return tabs
 
@@ -107,7 +113,7 @@ def _tabs(path: str) -> dict[str, bytes]:
 def _messages(tab: _Tab, problems: Problems) -> Iterator[_Message]:
     for conversation in tab.conversations:
         for raw in conversation.messages:
-            if (message := decode_leniently(bytes(raw), _MESSAGE)) is None:
+            if (message := decode_leniently(raw, _MESSAGE)) is None:
                 problems.unreadable_lines += 1
             elif message.type in ("prompt", "answer"):
                 yield message

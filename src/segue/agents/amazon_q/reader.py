@@ -10,10 +10,10 @@ from segue.agents.shared.q_database import conversation_versions, database_event
 from segue.model.events import Event
 
 
-class AmazonQReader:
-    def sessions_in(self, path: str) -> Mapping[str, str | None]:
-        return conversation_versions(path) if is_database(path) else tab_versions(path)
+def sessions_in(path: str) -> Mapping[str, str | None]:
+    return conversation_versions(path) if is_database(path) else tab_versions(path)
 
-    def read(self, reading: Reading) -> Iterator[Event]:
-        tabs = (tab_events(path, reading) for path in reading.paths if not is_database(path))
-        return first_of_each_key(chain(database_events(reading), *tabs))
+
+def read(reading: Reading) -> Iterator[Event]:
+    tabs = (tab_events(path, reading) for path in reading.paths if not is_database(path))
+    return first_of_each_key(chain(database_events(reading), *tabs))

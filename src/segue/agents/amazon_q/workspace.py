@@ -1,7 +1,5 @@
 """Finding the folder of a history file, whose name holds only the MD5 of the folder's URI path."""
 
-import ntpath
-import posixpath
 import re
 from collections.abc import Iterable
 from hashlib import md5
@@ -9,6 +7,7 @@ from urllib.parse import quote
 
 from msgspec.json import Decoder
 
+from segue.agents.shared.folders import with_ancestors
 from segue.agents.shared.jsonl import decode_leniently
 
 _NAME = re.compile(r"chat-history-([0-9a-f]{32})\.json$")
@@ -20,16 +19,9 @@ def folder_named_by(history_path: str, tabs: Iterable[bytes]) -> str | None:
     """Try every folder above a path that a tool was given in any of the file's tabs."""
     if not (name := _NAME.search(history_path)):
         return None
-    tried = set()
-    for tab in tabs:
-        for argument in _PATH_ARGUMENT.findall(tab):
-            folder = decode_leniently(argument, _STRING) or ""
-            while folder not in tried:
-                tried.add(folder)
-                if name[1] in _hashes(folder):
-                    return folder
-                folder = (ntpath if folder[1:2] == ":" else posixpath).dirname(folder)
-    return None
+    arguments = (argument for tab in tabs for argument in _PATH_ARGUMENT.findall(tab))
+    paths = (decode_leniently(argument, _STRING) or "" for argument in arguments)
+    return next((folder for folder in with_ancestors(paths) if name[1] in _hashes(folder)), None)
 
 
 def _hashes(folder: str) -> set[str]:

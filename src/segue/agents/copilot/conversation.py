@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from segue.agents.copilot.records import DATA, Context, Data, Record, Request
+from segue.agents.copilot.records import Context, Data, Record, Request
 from segue.agents.copilot.tokens import Meter, usage
 from segue.agents.copilot.tools import Call
 from segue.agents.reading import Problems, StaleCursor
 from segue.agents.shared import loose
-from segue.agents.shared.jsonl import LineLog, decode_leniently
+from segue.agents.shared.jsonl import LineLog
 from segue.model.events import (
     Checkout,
     Compaction,
@@ -88,7 +88,7 @@ class Conversation:
             return None
         if record.id:
             self._seen.add(record.id)
-        data = decode_leniently(bytes(record.data), DATA)
+        data = record.decoded()
         self._problems.unreadable_lines += data is None
         return data
 
@@ -170,7 +170,7 @@ class Conversation:
 
     def _call_at(self, offset: int, number: int) -> Call:
         record = self._log.record_at(offset)
-        data = record and decode_leniently(bytes(record.data), DATA)
+        data = record and record.decoded()
         if not record or not data or number >= len(requests := _requests_in(data)):
             raise StaleCursor
         key = f"{_key(record, offset)}:{number}"

@@ -10,10 +10,10 @@ from msgspec import Struct, field
 
 from segue.agents.copilot import EVENTS, Copilot, sidecars
 from segue.agents.copilot.conversation import Conversation, Progress
-from segue.agents.copilot.records import DATA, RECORD, Context, Data, Record, lines_with
+from segue.agents.copilot.records import RECORD, Context, Data, Record, lines_with
 from segue.agents.copilot.subagents import Subagent, is_of_subagent, subagents_in
 from segue.agents.reading import Problems, Reading, StaleCursor, UnrecognisedLog
-from segue.agents.shared.jsonl import LineLog, Position, decode_leniently
+from segue.agents.shared.jsonl import LineLog, Position
 from segue.model.events import Event, Lineage, Prompt, Result, Retraction, Start, Title, Todos
 from segue.model.handoff import Origin
 from segue.model.ids import session_id, short_hash
@@ -94,9 +94,8 @@ class _Session:
 
     def _conversation(self, log: LineLog[Record], conversation: Conversation) -> Iterator[Event]:
         state = self._state
-        last_query = max(
-            lines_with(self._path, _SQL_REQUEST, start=state.position.offset), default=0
-        )
+        queries = lines_with(self._path, _SQL_REQUEST, start=state.position.offset)
+        last_query = max((offset for offset, _ in queries), default=0)
         for record in log:
             if (data := conversation.data_of(record)) is None:
                 continue
@@ -120,7 +119,7 @@ class _Session:
         state, by_user = self._state, self._workspace.get("user_named") == "true"
         name = " ".join((self._workspace.get("name") or self._workspace.get("summary", "")).split())
         record = None if state.first_prompt is None else log.record_at(state.first_prompt)
-        first = record and decode_leniently(bytes(record.data), DATA)
+        first = record and record.decoded()
         if not name or not first:
             return
         if not by_user and " ".join(first.content.split()).startswith(name.rstrip(".…")):
@@ -173,7 +172,7 @@ def _opening(path: str) -> tuple[str | None, Data] | None:
         return None
     start = Data()
     for record in records:
-        data = decode_leniently(bytes(record.data), DATA) or Data()
+        data = record.decoded() or Data()
         if record.type == "session.start":
             start = data
         elif record.type == "user.message":

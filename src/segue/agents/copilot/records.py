@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from segue.agents.shared.jsonl import LINE_LIMIT
+from segue.agents.shared.jsonl import LINE_LIMIT, decode_leniently
 
 _BLOCK_SIZE = 1 << 20
 
@@ -88,21 +88,24 @@ class Record(Struct, rename="camel", gc=False):
     agent_id: str | None = None
     data: Raw = Raw(b"{}")
 
+    def decoded(self) -> Data | None:
+        return decode_leniently(self.data, _DATA)
+
 
 RECORD = Decoder(Record)
-DATA = Decoder(Data)
+_DATA = Decoder(Data)
 
 
-def lines_with(path: str, *marks: bytes, start: int = 0) -> Iterator[int]:
-    """Where the lines that hold any of `marks` begin. Many times faster than decoding them all."""
+def lines_with(path: str, *marks: bytes, start: int = 0) -> Iterator[tuple[int, bytes]]:
+    """The lines that hold any of `marks`, with their offsets. Far faster than decoding them all."""
     with open(path, "rb") as file:
         file.seek(start)
         while block := file.read(_BLOCK_SIZE) + file.readline(LINE_LIMIT):
-            found = set()
+            spans = set()
             for mark in marks:
-                index = block.find(mark)
-                while index >= 0:
-                    found.add(start + block.rfind(b"\n", 0, index) + 1)
-                    index = block.find(mark, block.find(b"\n", index) + 1 or len(block))
-            yield from sorted(found)
+                end = 0
+                while (index := block.find(mark, end)) >= 0:
+                    end = block.find(b"\n", index) + 1 or len(block)
+                    spans.add((block.rfind(b"\n", 0, index) + 1, end))
+            yield from ((start + begin, block[begin:end]) for begin, end in sorted(spans))
             start += len(block)

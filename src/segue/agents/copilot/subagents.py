@@ -1,12 +1,11 @@
 """Finding the subagents whose events Copilot CLI writes in among those of the main agent."""
 
-import os
-from functools import lru_cache
 from typing import NamedTuple
 
-from segue.agents.copilot.records import DATA, RECORD, Data, Record, lines_with
+from segue.agents.copilot.records import RECORD, Data, Record, lines_with
 from segue.agents.reading import Problems
 from segue.agents.shared import loose
+from segue.agents.shared.file_cache import cached_until_changed
 from segue.agents.shared.jsonl import LineLog, decode_leniently
 
 _STARTED = b'"subagent.started"'
@@ -17,7 +16,7 @@ class Subagent(NamedTuple):
     # The subagent that started it, if the main agent did not.
     parent: str | None
     task: str
-    # Of its events' lines, from `subagent.started` on.
+    # Where its events' lines start, from `subagent.started` on.
     offsets: list[int]
 
 
@@ -25,14 +24,9 @@ def is_of_subagent(record: Record, data: Data) -> bool:
     return bool(record.agent_id or data.parent_tool_call_id)
 
 
+@cached_until_changed
 def subagents_in(path: str) -> dict[str, Subagent]:
     """By native id: the agent id, or in versions without one, the id of its first event."""
-    status = os.stat(path)
-    return _index(path, (status.st_ino, status.st_size, status.st_mtime_ns))
-
-
-@lru_cache(maxsize=4)
-def _index(path: str, _stamp: tuple[int, int, int]) -> dict[str, Subagent]:
     subagents: dict[str, Subagent] = {}
     if next(lines_with(path, _STARTED), None) is None:
         return subagents
@@ -40,10 +34,11 @@ def _index(path: str, _stamp: tuple[int, int, int]) -> dict[str, Subagent]:
     tasks: dict[str, tuple[str | None, str]] = {}
     started_by: dict[str | None, str] = {}
     with LineLog(path, RECORD, Problems()) as log:
-        for offset in lines_with(path, *_MARKS):
-            if (record := log.record_at(offset)) is None:
+        for offset, line in lines_with(path, *_MARKS):
+            # `record_at` is slower, but also finds a record that follows a torn one.
+            if not (record := decode_leniently(line, RECORD) or log.record_at(offset)):
                 continue
-            data = decode_leniently(bytes(record.data), DATA) or Data()
+            data = record.decoded() or Data()
             owner = record.agent_id or started_by.get(data.parent_tool_call_id)
             if record.type == "subagent.started":
                 owner = started_by[data.tool_call_id] = record.agent_id or record.id

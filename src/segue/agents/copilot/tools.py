@@ -5,29 +5,21 @@ from collections.abc import Iterator
 
 from segue.agents.copilot.records import Data, Output, Request
 from segue.agents.shared import apply_patch, loose
+from segue.agents.shared.actions import by_tool_name, call_text
 from segue.agents.shared.diffs import file_diff, fragment_diff, without_file_headers
-from segue.agents.shared.tools import absolute, describe, result_of
-from segue.model.events import Action, Edit, Event, Question, Todo, Todos, Tool
+from segue.agents.shared.tools import absolute, result_of
+from segue.model.events import Edit, Event, Question, Todo, Todos, Tool
 
-_ACTIONS: dict[str, Action] = {
-    "bash": "shell",
-    "powershell": "shell",
-    "local_shell": "shell",
-    "view": "read",
-    "grep": "read",
-    "rg": "read",
-    "glob": "read",
-    "create": "edit",
-    "edit": "edit",
-    "str_replace": "edit",
-    "insert": "edit",
-    "apply_patch": "edit",
-    "ask_user": "ask",
-    "task": "delegate",
-    "read_agent": "delegate",
-    "report_intent": "plan",
-    "update_todo": "plan",
-}
+_ACTIONS = by_tool_name(
+    {
+        "shell": "bash powershell local_shell",
+        "read": "view grep rg glob",
+        "edit": "create edit str_replace insert apply_patch",
+        "ask": "ask_user",
+        "delegate": "task read_agent",
+        "plan": "report_intent update_todo",
+    }
+)
 _UNANSWERED = ("User cancelled", "User declined", "User skipped", "The user is not", "The user was")
 _EXIT = re.compile(
     r"<(?:exited|command with id: \S+ exited|shellId: .* completed) with exit code (-?\d{1,10})>"
@@ -46,7 +38,7 @@ class Call:
         if request.name == "str_replace_editor":
             self.operation = loose.text(arguments, "command")
         action = _ACTIONS.get(self.operation, "other")
-        text = loose.text(arguments, "command") if action == "shell" else describe(arguments)
+        text = call_text(action, arguments)
         self.tool = Tool(key=key, at=at, name=request.name, action=action, text=text)
         if request.name == "local_shell":
             self.tool.caller = "user"

@@ -4,8 +4,7 @@ import os
 from collections.abc import Sequence
 
 from segue.agents.base import Agent, Reader, relocated
-from segue.agents.shared.editor_logs import EDITOR_DATABASES
-from segue.agents.shared.locations import config_folder
+from segue.agents.shared.locations import EDITOR_DATABASES, config_folder
 
 
 class Cursor(Agent):

@@ -120,8 +120,7 @@ class Bubbles:
 
 
 def _workspace(bubble: loose.Object) -> str:
-    uris = bubble.get("workspaceUris")
-    first = uris[0] if uris and isinstance(uris, list) else None
+    first = next(iter(loose.items(bubble, "workspaceUris", object)), None)
     return path_of(first) or loose.text(bubble, "workspaceProjectDir")
 
 

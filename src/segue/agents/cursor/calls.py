@@ -7,24 +7,26 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from segue.agents.shared import apply_patch, loose
+from segue.agents.shared.actions import by_tool_name, call_text
 from segue.agents.shared.chats import Chat
 from segue.agents.shared.diffs import file_diff, fragment_diff
-from segue.agents.shared.editors import folder_of
-from segue.agents.shared.tools import describe, result_of
+from segue.agents.shared.folders import folder_of
+from segue.agents.shared.tools import result_of
 from segue.model.events import Action, Edit, Question, Todo, Todos, Tool
 
 # In lower case, without underscores or a version.
-_NAMES: dict[Action, str] = {
-    "shell": "runterminalcmd runterminalcommand shell bash",
-    "read": "read readfile listdir ls glob globfilesearch filesearch grep grepsearch rg search "
-    "ripgreprawsearch codebasesearch semanticsearch semanticsearchfull readlints",
-    "edit": "editfile edit searchreplace strreplace write multiedit applypatch deletefile delete "
-    "editnotebook reapply",
-    "ask": "askquestion",
-    "delegate": "task",
-    "plan": "todowrite createplan",
-}
-_ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
+_ACTIONS = by_tool_name(
+    {
+        "shell": "runterminalcmd runterminalcommand shell bash",
+        "read": "read readfile listdir ls glob globfilesearch filesearch grep grepsearch rg search "
+        "ripgreprawsearch codebasesearch semanticsearch semanticsearchfull readlints",
+        "edit": "editfile edit searchreplace strreplace write multiedit applypatch deletefile delete "
+        "editnotebook reapply",
+        "ask": "askquestion",
+        "delegate": "task",
+        "plan": "todowrite createplan",
+    }
+)
 _FILE = ("relativeWorkspacePath", "file_path", "target_file", "targetFile", "target_notebook")
 _FOLDER = ("working_directory", "cwd", "target_directory", "targetDirectory")
 
@@ -51,10 +53,7 @@ def add(
 ) -> None:
     """Add a call and what came of it. Without an outcome it is still running."""
     action, path = action_of(name), loose.text(arguments, *_FILE, "path")
-    if action == "shell":
-        text = loose.text(arguments, "command")
-    else:
-        text = path if action == "edit" else describe(arguments)
+    text = path if action == "edit" else call_text(action, arguments)
     tool = Tool(key="", at=at, name=name, action=action, text=text)
     chat.events.append(tool)
     chat.folders += _folders(arguments)

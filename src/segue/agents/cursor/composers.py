@@ -13,14 +13,14 @@ from segue.model.ids import session_id
 
 _TABLE = "cursorDiskKV"
 
-# Neither query reads a value: a row that is replaced has a new rowid, and one that is updated in
-# place shows by the length in its header. A composer lists its messages, so it grows with each.
+# A chat's version is made of rowids and lengths, which SQLite gives without loading the values. A
+# replaced row has a new rowid. A composer's row lists its messages, so it grows with each one.
 _COMPOSERS = """
 SELECT substr(key, 14), concat_ws(' ', rowid, octet_length(value))
 FROM cursorDiskKV WHERE key > 'composerData:' AND key < 'composerData;'
 """
-# A message also changes on its own while it streams, which only the newest rows do. Their window
-# moves in steps, because each chat that it leaves behind is read once more.
+# While a reply streams, only its own row changes, so the newest 512 to 1,024 rows count too. That
+# range moves 512 rows at a time, because a chat's version changes when its rows drop out of it.
 _NEWEST_BUBBLES = """
 WITH newest AS MATERIALIZED ( -- or grouping would load the values
     SELECT rowid AS row, substr(key, 10) AS ids, octet_length(value) AS size FROM cursorDiskKV
@@ -52,13 +52,9 @@ def read(reading: Reading, path: str) -> Chat:
             return Chat()
         composer = loose.parsed(row)
         listed = _listed_bubbles(database, reading, composer)
-        header = composer
-        if listed and "workspaceIdentifier" not in composer:
-            header = workspaces.header(database, native_id)
         parent = loose.text(composer, "subagentInfo.parentComposerId")
         chat = Chat(
             started_at=loose.moment(composer, "createdAt"),
-            cwd=workspaces.identified(header, path),
             title=loose.text(composer, "name"),
             parent=session_id("cursor", parent) if parent else None,
             # Restoring a checkpoint shortens the list. A message whose row is gone is no rewind.
@@ -68,6 +64,8 @@ def read(reading: Reading, path: str) -> Chat:
         for name, bubble in listed.items():
             if bubble is not None:
                 bubbles.add(name, bubble)
+    if listed:
+        chat.cwd = workspaces.folder_of_composer(path, native_id, composer)
     if chat.events and composer.get("todos"):
         chat.events.append(calls.todos(composer, None))
     return chat

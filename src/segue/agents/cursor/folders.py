@@ -5,26 +5,20 @@ import re
 from collections.abc import Iterator
 from hashlib import md5
 
-from segue.agents.shared.editors import common_folder
+from segue.agents.shared.folders import common_folder, with_ancestors
 
 
 def inferred(mentioned: list[str], logs: list[str]) -> str | None:
-    """Logs are filed under a hash or a lossy slug of it, so candidates are encoded and compared."""
-    filed_under = {name for log in logs for name in log.split(os.sep)}
-    for folder in dict.fromkeys(above for path in mentioned for above in _upwards(path)):
-        if not filed_under.isdisjoint(_encodings(folder)):
+    """A log's path has a hash or a lossy slug of it, so each candidate is encoded and compared."""
+    names_in_paths = {name for log in logs for name in log.split(os.sep)}
+    for folder in with_ancestors(mentioned):
+        if not names_in_paths.isdisjoint(_encodings(folder)):
             return folder
     for log in logs:
         project, is_transcript, _ = log.rpartition(f"{os.sep}agent-transcripts{os.sep}")
         if is_transcript and len(found := list(_below(os.sep, os.path.basename(project)))) == 1:
             return found[0]
     return common_folder([path for path in mentioned if ".cursor" not in path.split("/")])
-
-
-def _upwards(path: str) -> Iterator[str]:
-    while path.strip("/\\"):
-        yield path
-        path = path[: max(path.rfind("/"), path.rfind("\\"), 0)]
 
 
 def _encodings(folder: str) -> tuple[str, str]:

@@ -69,7 +69,7 @@ class History:
 
     def _add_all(self, messages: Iterable[Raw], *, only_new: bool = False) -> None:
         for raw in messages:
-            message = decode_leniently(bytes(raw), MESSAGE)
+            message = decode_leniently(raw, MESSAGE)
             if message is None or not message.id:
                 self._problems.unreadable_lines += 1
             elif not (only_new and message.id in self.entries):

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
 
@@ -13,13 +13,13 @@ from msgspec.json import Decoder
 from segue.agents.gemini import parent_of
 from segue.agents.gemini.history import History
 from segue.agents.gemini.records import CALL
+from segue.agents.shared.folders import with_ancestors
 from segue.agents.shared.jsonl import decode_leniently
 
 MARKER = ".project_root"
 _WORKSPACE = re.compile(
     r"(?:\*\*Workspace Directories:\*\*\n +- |currently working in the directory: )(.+)"
 )
-_LONGEST_PATH = 1024
 
 
 class _Registry(Struct):
@@ -47,7 +47,7 @@ def owner_of(folder: str) -> str:
 
 
 def start_folder(logs: list[str], history: History) -> str | None:
-    """The log has only a hash of it. Where nothing names it, known paths are hashed to find it."""
+    """The log has only its hash. Unless a marker or the context names it, known paths are tried."""
     folders = [_project_folder(log) for log in logs]
     if owner := next(filter(None, map(owner_of, folders)), None):
         return owner
@@ -56,7 +56,7 @@ def start_folder(logs: list[str], history: History) -> str | None:
     if history.header is None:
         return None
     root = os.path.dirname(os.path.dirname(folders[0]))
-    known = _with_ancestors(_known_paths(root, history.header.directories, history))
+    known = with_ancestors(_known_paths(root, history.header.directories, history))
     return next((path for path in known if path_hash(path) == history.header.project_hash), None)
 
 
@@ -71,20 +71,10 @@ def _known_paths(root: str, directories: list[str], history: History) -> Iterato
     yield from marked(root)
     for entry in history.entries.values():
         for raw in entry.message().tool_calls:
-            if call := decode_leniently(bytes(raw), CALL):
+            if call := decode_leniently(raw, CALL):
                 for value in call.args.values():
                     if isinstance(value, str) and (value[:1] == "/" or value[1:3] == ":\\"):
-                        yield value[:_LONGEST_PATH]
-
-
-def _with_ancestors(paths: Iterable[str]) -> Iterator[str]:
-    seen = {""}
-    for path in paths:
-        ancestor = path
-        while ancestor not in seen:
-            seen.add(ancestor)
-            yield ancestor
-            ancestor = ancestor[: max(ancestor.rfind("/"), ancestor.rfind("\\"), 0)]
+                        yield value
 
 
 def _text(path: str) -> str:

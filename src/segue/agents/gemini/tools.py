@@ -10,29 +10,24 @@ from msgspec.json import Decoder
 from segue.agents.gemini.records import CALL, Call, Message
 from segue.agents.reading import Problems
 from segue.agents.shared import loose
+from segue.agents.shared.actions import by_tool_name, call_text
 from segue.agents.shared.arguments import questions, todo_list
 from segue.agents.shared.diffs import file_diff, fragment_diff, without_file_headers
 from segue.agents.shared.jsonl import decode_leniently
-from segue.agents.shared.tools import absolute, describe, result_of
-from segue.model.events import Action, Edit, Event, Intent, Reply, Tool
+from segue.agents.shared.tools import absolute, result_of
+from segue.model.events import Edit, Event, Intent, Reply, Tool
 from segue.model.times import timestamp
 
-_ACTIONS: dict[str, Action] = {
-    "run_shell_command": "shell",
-    "read_file": "read",
-    "read_many_files": "read",
-    "list_directory": "read",
-    "glob": "read",
-    "grep_search": "read",
-    "search_file_content": "read",
-    "replace": "edit",
-    "write_file": "edit",
-    "ask_user": "ask",
-    "invoke_agent": "delegate",
-    "delegate_to_agent": "delegate",
-    "update_topic": "plan",
-    "write_todos": "plan",
-}
+_ACTIONS = by_tool_name(
+    {
+        "shell": "run_shell_command",
+        "read": "read_file read_many_files list_directory glob grep_search search_file_content",
+        "edit": "replace write_file",
+        "ask": "ask_user",
+        "delegate": "invoke_agent delegate_to_agent",
+        "plan": "update_topic write_todos",
+    }
+)
 _FINISHED = ("success", "error", "cancelled")
 _DISMISSED = "User dismissed"
 # The lines that may follow a command's output, last first.
@@ -65,11 +60,11 @@ def events_of(
 ) -> Iterator[Event]:
     finished = []
     for number, raw in enumerate(message.tool_calls):
-        if (call := decode_leniently(bytes(raw), CALL)) is None:
+        if (call := decode_leniently(raw, CALL)) is None:
             problems.unknown("tool call")
             continue
         action = _ACTIONS.get(call.name, "other")
-        text = loose.text(call.args, "command") if action == "shell" else describe(call.args)
+        text = call_text(action, call.args)
         tool = Tool(key=f"{message.id}:{number}", at=at, name=call.name, action=action, text=text)
         yield tool
         yield from _declared(tool, call)
@@ -115,7 +110,7 @@ def _outcome(tool: Tool, call: Call, cwd: str | None) -> Iterator[Event]:
 
 def _returned(call: Call) -> str:
     """A call's result may hold the responses to its parallel siblings too."""
-    for part in decode_leniently(bytes(call.result), _RESULT) or ():
+    for part in decode_leniently(call.result, _RESULT) or ():
         if (answer := part.function_response) and answer.id in (call.id, ""):
             return loose.text(answer.response, "output", "error")
     return ""
@@ -137,7 +132,7 @@ def _shell_output(text: str) -> tuple[str, dict[str, str]]:
 
 def _edit(key: str, at: str | None, call: Call, cwd: str | None) -> Edit:
     """What was shown is what was written: the user may have changed what the model proposed."""
-    shown = decode_leniently(bytes(call.result_display), _CHANGE) or _Change()
+    shown = decode_leniently(call.result_display, _CHANGE) or _Change()
     edit = Edit(key=key, at=at, path=absolute(shown.file_path or call.args["file_path"], cwd))
     before, after = shown.original_content, shown.new_content
     old, new = loose.text(call.args, "old_string"), loose.text(call.args, "new_string")

@@ -17,9 +17,9 @@ class Kiro(Agent):
         return [data_folder("kiro-cli"), relocated("KIRO_HOME", "~/.kiro")]
 
     def reader(self) -> Reader:
-        from segue.agents.kiro.reader import KiroReader
+        from segue.agents.kiro import reader
 
-        return KiroReader()
+        return reader
 
     def resume_arguments(self, native_id: str, logs: Sequence[str]) -> list[str] | None:
         from segue.agents.shared.q_database import still_holds

@@ -7,6 +7,7 @@ from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
 from segue.agents.reading import Reading, StaleCursor, UnrecognisedLog
+from segue.agents.shared import loose
 from segue.agents.shared.jsonl import LineLog, Position, decode_leniently
 from segue.agents.shared.q_conversation import ModelInfo
 from segue.agents.shared.q_tools import Call, Calls, Outcome
@@ -76,7 +77,7 @@ class State(Struct):
     # Where the latest reply starts. Results answer its calls.
     last_reply: int | None = None
     # A hash of what the events so far took from the sidecar.
-    setting: str = ""
+    sidecar_hash: str = ""
     started: bool = False
     # How many turns the sidecar gave an end time for.
     timed_turns: int = 0
@@ -103,10 +104,10 @@ class Journal:
 
     def events(self) -> Iterator[Event]:
         state, sidecar, problems = self.state, self._sidecar, self._reading.problems
-        setting = short_hash(f"{sidecar.cwd}\0{sidecar.created_at}\0{self._model}")
-        if state.started and setting != state.setting:
+        sidecar_hash = short_hash(f"{sidecar.cwd}\0{sidecar.created_at}\0{self._model}")
+        if state.started and sidecar_hash != state.sidecar_hash:
             raise StaleCursor
-        state.setting = setting
+        state.sidecar_hash = sidecar_hash
         with LineLog(self._path, _LINE, problems, state.position) as log:
             if state.last_reply is not None:
                 self._recall_calls(log.record_at(state.last_reply))
@@ -118,7 +119,7 @@ class Journal:
                     yield event
             state.position = log.position()
         if self._newly_timed:
-            # These messages were read before their time was known.
+            # An earlier reading yielded these messages without a time.
             raise StaleCursor
         state.timed_turns = len(self._end_times)
         if not state.started and (problems.unreadable_lines or problems.unknown_types):
@@ -135,7 +136,7 @@ class Journal:
         return sidecar or _Sidecar()
 
     def _recall_calls(self, line: _Line | None) -> None:
-        if line is None or (reply := decode_leniently(bytes(line.data), _MESSAGE)) is None:
+        if line is None or (reply := decode_leniently(line.data, _MESSAGE)) is None:
             raise StaleCursor
         self._calls.made(_calls_in(reply), None)
 
@@ -145,7 +146,7 @@ class Journal:
             if line.kind != "Clear":
                 self._reading.problems.unknown(line.kind)
             return
-        if (message := decode_leniently(bytes(line.data), _MESSAGE)) is None:
+        if (message := decode_leniently(line.data, _MESSAGE)) is None:
             self._reading.problems.unreadable_lines += 1
             return
         key = message.message_id or f"{self._reading.native_id}:{offset}"
@@ -167,7 +168,5 @@ def _calls_in(reply: _Message) -> list[Call]:
 
 
 def _outcome(result: dict[str, Any]) -> Outcome:
-    content = result.get("content")
-    parts = content if isinstance(content, list) else []
-    values = [part.get("data") for part in parts if isinstance(part, dict)]
+    values = [part.get("data") for part in loose.objects(result, "content")]
     return Outcome(result["toolUseId"], values, str(result.get("status", "success")))

@@ -11,20 +11,20 @@ from segue.agents.shared.q_database import conversation_versions, database_event
 from segue.model.events import Event
 
 
-class KiroReader:
-    def sessions_in(self, path: str) -> Mapping[str, str | None]:
-        if is_database(path):
-            return conversation_versions(path)
-        return {os.path.splitext(os.path.basename(path))[0]: None}
+def sessions_in(path: str) -> Mapping[str, str | None]:
+    if is_database(path):
+        return conversation_versions(path)
+    return {os.path.splitext(os.path.basename(path))[0]: None}
 
-    def read(self, reading: Reading) -> Iterator[Event]:
-        journals = [path for path in reading.paths if path.endswith(".jsonl")]
-        if len(journals) == 1 and not any(map(is_database, reading.paths)):
-            journal = Journal(journals[0], reading, reading.restore(State))
-            yield from first_of_each_key(journal.events())
-            reading.save(journal.state)
-            return
-        if reading.cursor is not None:
-            raise StaleCursor
-        whole = (Journal(path, reading, State()).events() for path in journals)
-        yield from first_of_each_key(chain(database_events(reading), *whole))
+
+def read(reading: Reading) -> Iterator[Event]:
+    journals = [path for path in reading.paths if path.endswith(".jsonl")]
+    if len(journals) == 1 and not any(map(is_database, reading.paths)):
+        journal = Journal(journals[0], reading, reading.restore(State))
+        yield from first_of_each_key(journal.events())
+        reading.save(journal.state)
+        return
+    if reading.cursor is not None:
+        raise StaleCursor
+    whole = (Journal(path, reading, State()).events() for path in journals)
+    yield from first_of_each_key(chain(database_events(reading), *whole))

@@ -17,7 +17,7 @@ from segue.agents.opencode import OpenCode
 from segue.agents.opencode.messages import Conversation
 from segue.agents.opencode.records import MESSAGE, PART, Part
 from segue.agents.reading import Problems, Reading, UnrecognisedLog
-from segue.agents.shared.database import as_text, database_of, read_only, tables
+from segue.agents.shared.database import as_text, read_only, tables
 from segue.agents.shared.jsonl import decode_leniently
 from segue.agents.shared.loose import from_milliseconds
 from segue.model.events import Event, Lineage, Start, Title, Usage
@@ -67,7 +67,7 @@ class _Original(NamedTuple):
 
 
 def sessions_in(path: str) -> Mapping[str, str | None]:
-    with read_only(database_of(path)) as database:
+    with read_only(path) as database:
         if not (present := tables(database)):
             return {}
         if not present >= {"session", "message", "part"} or "session_v2" in present:
@@ -84,7 +84,7 @@ def sessions_in(path: str) -> Mapping[str, str | None]:
 
 def read(reading: Reading) -> Iterator[Event]:
     # Of two copies of a database, the one that was used last has all of the session.
-    path = max(map(database_of, reading.paths), key=os.path.getmtime)
+    path = max(reading.paths, key=os.path.getmtime)
     # One transaction, so that a half-made change cannot look like an undo.
     with read_only(path) as database, database:
         if session := _session(database, reading.native_id):

@@ -6,28 +6,23 @@ from msgspec.json import Decoder
 
 from segue.agents.opencode.records import FileDiff, Part, ToolMetadata
 from segue.agents.shared import apply_patch, loose
+from segue.agents.shared.actions import by_tool_name, call_text
 from segue.agents.shared.arguments import questions, todo_list
 from segue.agents.shared.diffs import file_diff, fragment_diff, without_file_headers
 from segue.agents.shared.jsonl import decode_leniently
-from segue.agents.shared.tools import absolute, describe, result_of, says_something
-from segue.model.events import Action, Edit, Event, Tool
+from segue.agents.shared.tools import absolute, result_of, says_something
+from segue.model.events import Edit, Event, Tool
 
-_ACTIONS: dict[str, Action] = {
-    "bash": "shell",
-    "read": "read",
-    "list": "read",
-    "glob": "read",
-    "grep": "read",
-    "edit": "edit",
-    "multiedit": "edit",
-    "write": "edit",
-    "patch": "edit",
-    "apply_patch": "edit",
-    "question": "ask",
-    "task": "delegate",
-    "todowrite": "plan",
-    "todoread": "plan",
-}
+_ACTIONS = by_tool_name(
+    {
+        "shell": "bash",
+        "read": "read list glob grep",
+        "edit": "edit multiedit write patch apply_patch",
+        "ask": "question",
+        "delegate": "task",
+        "plan": "todowrite todoread",
+    }
+)
 _DEEPEST_INDENT = 120
 _TEXT = Decoder(str)
 _FILE_DIFF = Decoder(FileDiff)
@@ -46,7 +41,7 @@ def events_of(
         at=at,
         name=part.tool,
         action=action,
-        text=loose.text(arguments, "command") if action == "shell" else describe(arguments),
+        text=call_text(action, arguments),
         caller="user" if by_user else "agent",
     )
     yield tool
@@ -82,7 +77,7 @@ def _edits(
 
 
 def _replacement(old: str, new: str, metadata: ToolMetadata) -> str:
-    versions = decode_leniently(bytes(metadata.filediff), _FILE_DIFF)
+    versions = decode_leniently(metadata.filediff, _FILE_DIFF)
     if versions and versions.before is not None and versions.after is not None:
         return file_diff(versions.before, versions.after)
     hunks = without_file_headers(metadata.diff) if isinstance(metadata.diff, str) else ""

@@ -1,24 +1,27 @@
 """The chat panel's tabs, which early Cursor and Windsurf keep in a workspace's database."""
 
-import apsw
+import os
 
-from segue.agents.reading import UnrecognisedLog
+from segue.agents.reading import Reading, UnrecognisedLog
 from segue.agents.shared import loose
 from segue.agents.shared.chats import Chat
-from segue.agents.shared.editors import item
+from segue.agents.shared.database import read_only, tables
+from segue.agents.shared.editors import item, workspace_folder
+from segue.agents.shared.file_cache import cached_until_changed
 from segue.model.events import Prompt, Reply
 from segue.model.ids import short_hash
 
 _KEYS = ("workbench.panel.aichat.view.aichat.chatdata", "aiChat.chatdata")
 
 
-def versions(database: apsw.Connection) -> dict[str, str]:
-    return {name: short_hash(repr(tab)) for name, tab in _tabs(database).items()}
+def versions(path: str) -> dict[str, str]:
+    return {name: short_hash(repr(tab)) for name, tab in _tabs(path).items()}
 
 
-def read(database: apsw.Connection, native_id: str) -> Chat:
-    tab = _tabs(database).get(native_id)
-    chat = Chat(title=loose.text(tab, "chatTitle"))
+def read(reading: Reading, path: str) -> Chat:
+    """The tab, if the workspace has one of this id, and the workspace's folder in any case."""
+    tab = _tabs(path).get(reading.native_id)
+    chat = Chat(title=loose.text(tab, "chatTitle"), cwd=workspace_folder(os.path.dirname(path)))
     for bubble in loose.objects(tab, "bubbles"):
         if text := loose.text(bubble, "text", "rawText"):
             model = loose.text(bubble, "modelType") or None
@@ -29,12 +32,14 @@ def read(database: apsw.Connection, native_id: str) -> Chat:
     return chat
 
 
-def _tabs(database: apsw.Connection) -> dict[str, loose.Object]:
+@cached_until_changed
+def _tabs(path: str) -> dict[str, loose.Object]:
+    with read_only(path) as database:
+        values = [item(database, key) for key in _KEYS] if tables(database) else []
     tabs: dict[str, loose.Object] = {}
-    for key in _KEYS:
-        if value := item(database, key):
-            panel = loose.parsed(value)
-            if "tabs" not in panel and value != b"{}":
-                raise UnrecognisedLog("chat panel without tabs")
-            tabs |= {loose.text(tab, "tabId"): tab for tab in loose.objects(panel, "tabs")}
+    for value in filter(None, values):
+        panel = loose.parsed(value)
+        if "tabs" not in panel and value != b"{}":
+            raise UnrecognisedLog("chat panel without tabs")
+        tabs |= {loose.text(tab, "tabId"): tab for tab in loose.objects(panel, "tabs")}
     return {name: tab for name, tab in tabs.items() if name and tab.get("bubbles")}

@@ -1,7 +1,7 @@
-"""One chat that several stores hold, with no message ids in common.
+"""Merging a chat that is kept in several stores, which have no message ids in common.
 
-A store's reader drafts events without keys. They are keyed here by the prompt that opens their
-turn and their place in it, so a turn has the same keys whichever store it is read from.
+A store's reader leaves the keys of events empty. They are made here, from the turn's prompt and
+the event's position in the turn, so a turn has the same keys whichever store it is read from.
 """
 
 from collections import Counter
@@ -26,22 +26,26 @@ class Chat(Struct):
     parent: str | None = None
     # Set by a store that keeps every turn but the rewound ones.
     complete: bool = False
-    # Folders that its calls name, which tell `cwd` where no store does.
+    # Folders that its tool calls name. `cwd` is inferred from them if no store states it.
     folders: list[str] = []
 
 
-def readable(reading: Reading, stores: Iterable[tuple[Callable[[str], Chat], str]]) -> list[Chat]:
-    """Each store's chat. One in an unknown format is an error only if no other has the turns."""
+# A function that reads one kind of store, and the path to give it.
+Store = tuple[Callable[[Reading, str], Chat], str]
+
+
+def read_all(reading: Reading, stores: Iterable[Store]) -> Chat:
+    """The stores' chats, merged. An unknown format is an error only if no store has any turns."""
     chats, failure = [], None
     for read, path in stores:
         try:
-            chats.append(read(path))
+            chats.append(read(reading, path))
         except UnrecognisedLog as error:
             reading.problems.unknown(str(error))
             failure = error
     if failure and not any(chat.events for chat in chats):
         raise failure
-    return chats
+    return merged(chats)
 
 
 def merged(chats: Sequence[Chat]) -> Chat:
@@ -51,7 +55,7 @@ def merged(chats: Sequence[Chat]) -> Chat:
         if not whole.events:
             whole.events, whole.complete = chat.events, chat.complete
         elif not whole.complete:
-            whole.events = _widened(_turns(whole.events), _turns(chat.events))
+            whole.events = _with_missing_turns(_turns(whole.events), _turns(chat.events))
         whole.started_at = whole.started_at or chat.started_at
         whole.cwd = whole.cwd or chat.cwd
         whole.title = whole.title or chat.title
@@ -111,8 +115,8 @@ def _opening(turn: list[Event]) -> str:
     return " ".join(turn[0].text.split()) if isinstance(turn[0], Prompt) else ""
 
 
-def _widened(best: list[list[Event]], other: list[list[Event]]) -> list[Event]:
-    """Add the other's turns from before and after: a store may be compacted, or lag."""
+def _with_missing_turns(best: list[list[Event]], other: list[list[Event]]) -> list[Event]:
+    """Add the turns that `other` has before and after `best`, which may be compacted or behind."""
     prompted = [turn for turn in best if isinstance(turn[0], Prompt)]
     ours, theirs = [_opening(turn) for turn in prompted], [_opening(turn) for turn in other]
     for start in range(len(theirs)):

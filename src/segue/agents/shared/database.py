@@ -12,11 +12,6 @@ from segue.agents.reading import LogBusy, UnrecognisedLog
 _PATIENCE_MS = 100
 
 
-def database_of(path: str) -> str:
-    """The database that a file belongs to. A commit may change only the `-wal` beside it."""
-    return path.removesuffix("-wal")
-
-
 @contextmanager
 def read_only(path: str) -> Iterator[apsw.Connection]:
     """Keep the queries short and keyed, and name their tables: others hold credentials."""

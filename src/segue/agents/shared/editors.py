@@ -1,8 +1,6 @@
 """What VS Code and the editors built on it have in common: URIs, workspaces and stored items."""
 
-import ntpath
 import os
-import posixpath
 import re
 
 import apsw
@@ -37,22 +35,6 @@ def workspace_folder(storage: str) -> str | None:
         if folder := path_of(loose.text(root, "path", "uri")):
             return absolute(folder, os.path.dirname(file))
     return None
-
-
-def common_folder(folders: list[str]) -> str | None:
-    """The folder that holds all these, unless it is as wide as a home: the last clue to `cwd`."""
-    system = ntpath if folders and ntpath.splitdrive(folders[0])[0] else posixpath
-    try:
-        folder: str = system.commonpath([path for path in folders if system.isabs(path)])
-    except ValueError:
-        return None
-    too_wide = r"(?i)([a-z]:)?[/\\]((home|users)[/\\])?[^/\\]*"
-    return None if re.fullmatch(too_wide, folder) else folder
-
-
-def folder_of(file: str) -> str:
-    """Like `os.path.dirname`, for a path of any system."""
-    return ntpath.dirname(file)
 
 
 def storage_of(global_database: str, workspace: str) -> str:

@@ -5,6 +5,14 @@ import sys
 
 from segue.agents.base import relocated
 
+# Below the `User` folder of an editor built on VS Code.
+EDITOR_DATABASES = (
+    "globalStorage/state.vscdb",
+    "globalStorage/state.vscdb-wal",
+    "workspaceStorage/*/state.vscdb",
+    "workspaceStorage/*/state.vscdb-wal",
+)
+
 
 def config_folder(*parts: str) -> str:
     """Where editors built on VS Code keep their `User` folder."""

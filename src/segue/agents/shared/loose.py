@@ -1,12 +1,13 @@
 """Picking values out of JSON that has no schema, where any member may be absent or odd."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.json import Decoder
 
 from segue.agents.shared.jsonl import decode_leniently
 from segue.model.times import timestamp
 
+T = TypeVar("T")
 Object = dict[str, Any]
 
 OBJECT = Decoder(Object)
@@ -37,9 +38,14 @@ def number(value: object, *paths: str) -> int | None:
     return next((int(each) for each in found if type(each) in (int, float)), None)
 
 
-def objects(value: object, path: str) -> list[Object]:
+def items(value: object, path: str, kind: type[T]) -> list[T]:
+    """The items of this type in the list at `path`."""
     found = member(value, path)
-    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+    return [each for each in found if isinstance(each, kind)] if isinstance(found, list) else []
+
+
+def objects(value: object, path: str) -> list[Object]:
+    return items(value, path, dict)
 
 
 def moment(value: object, *paths: str) -> str | None:

@@ -150,7 +150,7 @@ def conversation_events(
 
 def _entries(conversation: _Conversation, problems: Problems) -> Iterator[_Entry]:
     for raw in conversation.history:
-        found = decode_leniently(bytes(raw), _ENTRY)
+        found = decode_leniently(raw, _ENTRY)
         # Until July 2025 an entry was a pair.
         entry = _Entry(*found) if isinstance(found, tuple) else found
         if entry is None or len(entry.user.content) != 1 or len(entry.assistant) != 1:

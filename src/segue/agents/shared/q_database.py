@@ -6,13 +6,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import apsw
 from msgspec import Struct
 from msgspec.json import Decoder
 
 from segue.agents.reading import LogBusy, Reading, UnrecognisedLog
-from segue.agents.shared.database import as_text, database_of, read_only, tables
+from segue.agents.shared.database import as_text, read_only, tables
+from segue.agents.shared.file_cache import cached_until_changed
 from segue.agents.shared.jsonl import decode_leniently
 from segue.agents.shared.loose import from_milliseconds
 from segue.agents.shared.q_conversation import conversation_events
@@ -27,24 +29,21 @@ class _Identity(Struct):
     conversation_id: str
 
 
+class _Row(NamedTuple):
+    table: str
+    rowid: int
+    version: str
+
+
 _IDENTITY = Decoder(_Identity)
 
 
 def is_database(path: str) -> bool:
-    return database_of(path).endswith(".sqlite3")
+    return path.endswith(".sqlite3")
 
 
 def conversation_versions(path: str) -> dict[str, str]:
-    versions: dict[str, str] = {}
-    with read_only(database_of(path)) as database, database:
-        known = _conversation_tables(database)
-        rows = list(_folder_rows(database)) if _BY_FOLDER in known else []
-        if _BY_CHAT in known:
-            rows += _chat_rows(database)
-    # A chat that was saved and then loaded in another folder has two rows.
-    for native_id, change, size in rows:
-        versions[str(native_id)] = f"{versions.get(str(native_id), '')}{change}:{size};"
-    return versions
+    return {name: ";".join(row.version for row in rows) for name, rows in _rows(path).items()}
 
 
 def still_holds(logs: Sequence[str], native_id: str) -> bool:
@@ -57,7 +56,7 @@ def still_holds(logs: Sequence[str], native_id: str) -> bool:
 
 def database_events(reading: Reading) -> Iterator[Event]:
     """The events of every row that holds the conversation. Two rows may repeat a key."""
-    for path in sorted({database_of(path) for path in reading.paths if is_database(path)}):
+    for path in filter(is_database, reading.paths):
         rows, refused = _values(path, reading.native_id), 0
         for folder, value, created in rows:
             start = Start(key="start", at=from_milliseconds(created), cwd=folder or None)
@@ -72,19 +71,30 @@ def database_events(reading: Reading) -> Iterator[Event]:
 
 
 def _values(path: str, native_id: str) -> list[tuple[str, bytes | None, object]]:
-    """Fetched at once, so that the database is free again while they are parsed."""
-    select = f"SELECT {as_text('key')}, CAST(value AS BLOB)"
+    """Each row's folder, JSON and creation time. The database is closed before they are parsed."""
+    rows = _rows(path).get(native_id, [])
     values: list[tuple[str, bytes | None, object]] = []
+    with read_only(path) as database:
+        for table, rowid, _ in rows:
+            created = "created_at" if table == _BY_CHAT else "NULL"
+            columns = f"{as_text('key')}, CAST(value AS BLOB), {created}"
+            values += database.execute(f"SELECT {columns} FROM {table} WHERE rowid = ?", (rowid,))
+    if _rows(path).get(native_id, []) != rows:
+        # The agent saved meanwhile, so a rowid may now be another chat's.
+        raise LogBusy(path)
+    return values
+
+
+@cached_until_changed
+def _rows(path: str) -> dict[str, list[_Row]]:
+    """By conversation id. A chat that was saved and then loaded in another folder has two."""
+    rows: dict[str, list[_Row]] = {}
     with read_only(path) as database, database:
         known = _conversation_tables(database)
-        if _BY_FOLDER in known:
-            query = f"{select}, NULL FROM {_BY_FOLDER} WHERE rowid = ?"
-            rows = [(rowid,) for name, rowid, _ in _folder_rows(database) if name == native_id]
-            values += database.executemany(query, rows)
-        if _BY_CHAT in known:
-            query = f"{select}, created_at FROM {_BY_CHAT} WHERE conversation_id = ? ORDER BY 3"
-            values += database.execute(query, (native_id,))
-    return values
+        for table, rows_of in (_BY_FOLDER, _folder_rows), (_BY_CHAT, _chat_rows):
+            for native_id, row in rows_of(database) if table in known else ():
+                rows.setdefault(native_id, []).append(row)
+    return rows
 
 
 def _conversation_tables(database: apsw.Connection) -> set[str]:
@@ -97,24 +107,27 @@ def _conversation_tables(database: apsw.Connection) -> set[str]:
     return known
 
 
-def _chat_rows(database: apsw.Connection) -> list[tuple[str, int, int]]:
-    """Asked for alone, the times come from an index. In a row they lie behind the whole chat."""
+def _chat_rows(database: apsw.Connection) -> Iterator[tuple[str, _Row]]:
+    # Queried alone, the times come from an index. In a row they are stored after the large value.
     updated = dict(iter(database.execute(f"SELECT rowid, updated_at FROM {_BY_CHAT}")))
-    rows = database.execute(f"SELECT conversation_id, rowid, octet_length(value) FROM {_BY_CHAT}")
-    return [(native_id, updated[rowid], size) for native_id, rowid, size in rows]
+    query = f"SELECT conversation_id, rowid, octet_length(value) FROM {_BY_CHAT} ORDER BY rowid"
+    for native_id, rowid, size in database.execute(query):
+        yield str(native_id), _Row(_BY_CHAT, rowid, f"{updated[rowid]}:{size}")
 
 
-def _folder_rows(database: apsw.Connection) -> Iterator[tuple[str, int, int]]:
-    """Each row's conversation, rowid and size. Saving replaces the row, which changes its rowid."""
+def _folder_rows(database: apsw.Connection) -> Iterator[tuple[str, _Row]]:
+    """Saving a chat replaces its row, which changes the rowid."""
     query = f"SELECT rowid, octet_length(value) FROM {_BY_FOLDER} WHERE octet_length(value) > 0"
     for rowid, size in database.execute(f"{query} ORDER BY rowid"):
         with database.blob_open("main", _BY_FOLDER, "value", rowid, False) as value:
-            head = value.read(_HEAD_BYTES)
-            if found := _LEADING_ID.match(head):
-                native_id = found[1].decode()
-            elif identity := decode_leniently(head + value.read(), _IDENTITY):
-                native_id = identity.conversation_id
-            else:
-                # Named all the same, so that reading it reports it.
-                native_id = f"row-{rowid}"
-        yield native_id, rowid, size
+            native_id = _conversation_id(value, rowid)
+        yield native_id, _Row(_BY_FOLDER, rowid, f"{rowid}:{size}")
+
+
+def _conversation_id(value: apsw.Blob, rowid: int) -> str:
+    head = value.read(_HEAD_BYTES)
+    if found := _LEADING_ID.match(head):
+        return found[1].decode()
+    identity = decode_leniently(head + value.read(), _IDENTITY)
+    # An unreadable row still gets an id, so that reading it reports the problem.
+    return identity.conversation_id if identity else f"row-{rowid}"

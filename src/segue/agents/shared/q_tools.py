@@ -7,22 +7,23 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.json import Decoder, encode
 
+from segue.agents.shared import loose
+from segue.agents.shared.actions import by_tool_name
 from segue.agents.shared.diffs import file_diff, fragment_diff
 from segue.agents.shared.jsonl import decode_leniently
 from segue.agents.shared.tools import absolute, describe, result_of
-from segue.model.events import Action, Edit, Event, Thought, Todo, Todos, Tool
+from segue.model.events import Edit, Event, Thought, Todo, Todos, Tool
 
-_NAMES: dict[Action, str] = {
-    "shell": "execute_bash execute_cmd executeBash shell",
-    "read": "fs_read fsRead read glob grep grepSearch fileSearch listDirectory",
-    "edit": "fs_write fsWrite fsReplace write",
-    "plan": "todo_list",
-    "delegate": "delegate use_subagent subagent",
-}
-_ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
+_ACTIONS = by_tool_name(
+    {
+        "shell": "execute_bash execute_cmd executeBash shell",
+        "read": "fs_read fsRead read glob grep grepSearch fileSearch listDirectory",
+        "edit": "fs_write fsWrite fsReplace write",
+        "plan": "todo_list",
+        "delegate": "delegate use_subagent subagent",
+    }
+)
 _TODO_STATE = "TODO LIST STATE: "
-
-Arguments = dict[str, Any]
 
 
 class Call(NamedTuple):
@@ -69,7 +70,7 @@ class Calls:
 
     def __init__(self, cwd: str | None) -> None:
         self._cwd = cwd
-        self._waiting: dict[str, tuple[Tool, Arguments]] = {}
+        self._waiting: dict[str, tuple[Tool, loose.Object]] = {}
 
     def made(self, calls: Iterable[Call], at: str | None) -> list[Event]:
         self._waiting = {}
@@ -77,10 +78,10 @@ class Calls:
         for call in calls:
             arguments = call.arguments if isinstance(call.arguments, dict) else {}
             if call.name == "thinking":
-                events.append(Thought(key=call.id, at=at, text=_text(arguments, "thought")))
+                events.append(Thought(key=call.id, at=at, text=loose.text(arguments, "thought")))
                 continue
             action = _ACTIONS.get(call.name, "other")
-            text = _text(arguments, "command") if action == "shell" else _describe(arguments)
+            text = loose.text(arguments, "command") if action == "shell" else _describe(arguments)
             tool = Tool(key=call.id, at=at, name=call.name, action=action, text=text)
             self._waiting[call.id] = tool, arguments
             events.append(tool)
@@ -101,12 +102,12 @@ class Calls:
             elif tool.action == "plan" and (todos := _todos(tool, arguments, outcome.parts, at)):
                 yield todos
 
-    def _edit(self, tool: Tool, arguments: Arguments, at: str | None) -> Edit | None:
-        if not (path := _text(arguments, "path")):
+    def _edit(self, tool: Tool, arguments: loose.Object, at: str | None) -> Edit | None:
+        if not (path := loose.text(arguments, "path")):
             return None
         key, path = f"{tool.key}:edit", absolute(os.path.expanduser(path), self._cwd)
         command = arguments.get("command")
-        text = _text(arguments, "file_text", "fileText", "content", "new_str", "newStr")
+        text = loose.text(arguments, "file_text", "fileText", "content", "new_str", "newStr")
         if command in ("insert", "append"):
             return Edit(key=key, at=at, path=path, diff=_insertion(text, arguments))
         if command == "create":
@@ -114,29 +115,22 @@ class Calls:
             text = text.removesuffix("\n") + "\n" if tool.name == "fs_write" else text
             return Edit(key=key, at=at, path=path, diff=file_diff("", text), change="add")
         diff = "".join(
-            fragment_diff(_text(pair, "old_str", "oldStr"), _text(pair, "new_str", "newStr"))
-            for pair in _items(arguments, "diffs", dict) or [arguments]
+            fragment_diff(
+                loose.text(pair, "old_str", "oldStr"), loose.text(pair, "new_str", "newStr")
+            )
+            for pair in loose.objects(arguments, "diffs") or [arguments]
         )
         return Edit(key=key, at=at, path=path, diff=diff)
 
 
-def _text(arguments: Arguments, *names: str) -> str:
-    return next((arguments[name] for name in names if isinstance(arguments.get(name), str)), "")
-
-
-def _items(arguments: Arguments, name: str, kind: type) -> list[Any]:
-    items = arguments.get(name)
-    return [item for item in items if isinstance(item, kind)] if isinstance(items, list) else []
-
-
-def _describe(arguments: Arguments) -> str:
+def _describe(arguments: loose.Object) -> str:
     """One call may read several files."""
-    paths = [{"path": path} for path in _items(arguments, "paths", str)]
-    parts = [arguments, *_items(arguments, "operations", dict), *paths]
+    paths = [{"path": path} for path in loose.items(arguments, "paths", str)]
+    parts = [arguments, *loose.objects(arguments, "operations"), *paths]
     return " ".join(filter(None, map(describe, parts)))
 
 
-def _insertion(text: str, arguments: Arguments) -> str:
+def _insertion(text: str, arguments: loose.Object) -> str:
     lines = text.removesuffix("\n").split("\n")
     after = arguments.get("insert_line")
     header = f"@@ -{after},0 +{after + 1},{len(lines)} @@" if type(after) is int else "@@"
@@ -149,7 +143,7 @@ def _shell_output(parts: list[object]) -> tuple[str, int | None]:
         if isinstance(part, str):
             texts.append(part)
         elif isinstance(part, dict):
-            texts += [_text(part, name) for name in ("stdout", "stderr", "error")]
+            texts += [loose.text(part, name) for name in ("stdout", "stderr", "error")]
             # "3" from Q, "exit status: 3" from Kiro.
             status = str(part.get("exit_status", part.get("exitStatus"))).rpartition(" ")[2]
             if len(status) <= 10 and status.removeprefix("-").isdecimal():
@@ -157,7 +151,9 @@ def _shell_output(parts: list[object]) -> tuple[str, int | None]:
     return "\n".join(text.removesuffix("\n") for text in texts if text), exit_code
 
 
-def _todos(tool: Tool, arguments: Arguments, parts: list[object], at: str | None) -> Todos | None:
+def _todos(
+    tool: Tool, arguments: loose.Object, parts: list[object], at: str | None
+) -> Todos | None:
     """The list that the result repeats, or else the change that the call asked for."""
     key = f"{tool.key}:todos"
     for part in parts:
@@ -168,11 +164,13 @@ def _todos(tool: Tool, arguments: Arguments, parts: list[object], at: str | None
             ]
             return Todos(key=key, at=at, items=items)
     if arguments.get("command") == "create":
-        texts = _items(arguments, "tasks", str)
-        texts += [_text(task, "task_description") for task in _items(arguments, "tasks", dict)]
+        texts = loose.items(arguments, "tasks", str)
+        texts += [
+            loose.text(task, "task_description") for task in loose.objects(arguments, "tasks")
+        ]
         return Todos(key=key, at=at, items=[Todo(str(n), t, True) for n, t in enumerate(texts, 1)])
-    done = [str(index + 1) for index in _items(arguments, "completed_indices", int)]
-    done += _items(arguments, "completed_task_ids", str)
+    done = [str(index + 1) for index in loose.items(arguments, "completed_indices", int)]
+    done += loose.items(arguments, "completed_task_ids", str)
     items = [Todo(number, open=False) for number in done]
     return Todos(key=key, at=at, items=items, update=True) if items else None
 

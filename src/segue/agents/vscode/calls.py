@@ -5,25 +5,27 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from segue.agents.shared import loose
+from segue.agents.shared.actions import by_tool_name
 from segue.agents.shared.diffs import file_diff, fragment_diff
 from segue.agents.shared.editors import path_of
 from segue.agents.shared.tools import result_of
-from segue.model.events import Action, Edit, Event, Todo, Todos, Tool
+from segue.model.events import Edit, Event, Todo, Todos, Tool
 from segue.text import one_line
 
 EDIT_GROUPS = ("textEditGroup", "notebookEditGroup")
 
 # In lower case, without underscores or the extension's prefix.
-_NAMES: dict[Action, str] = {
-    "shell": "runinterminal",
-    "read": "readfile listdirectory findfiles findtextinfiles searchcodebase geterrors "
-    "getchangedfiles searchworkspacesymbols listcodeusages readprojectstructure",
-    "edit": "replacestring multireplacestring insertedit applypatch createfile editnotebook "
-    "editfile editfileinternal",
-    "delegate": "runsubagent",
-    "plan": "managetodolist",
-}
-_ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
+_ACTIONS = by_tool_name(
+    {
+        "shell": "runinterminal",
+        "read": "readfile listdirectory findfiles findtextinfiles searchcodebase geterrors "
+        "getchangedfiles searchworkspacesymbols listcodeusages readprojectstructure",
+        "edit": "replacestring multireplacestring insertedit applypatch createfile editnotebook "
+        "editfile editfileinternal",
+        "delegate": "runsubagent",
+        "plan": "managetodolist",
+    }
+)
 _DENIED, _SKIPPED = 0, 5
 
 
@@ -80,13 +82,8 @@ def replacements(request: loose.Object) -> list[Replacement]:
 
 def edit(key: str, at: str | None, group: loose.Object, asked: list[Replacement]) -> Iterator[Edit]:
     """A group is proof of an edit, but has only new text. It takes its match out of `asked`."""
-    path, batches = path_of(group.get("uri")), group.get("edits")
-    changes = [
-        loose.text(change, "text")
-        for batch in (batches if isinstance(batches, list) else ())
-        if isinstance(batch, list)
-        for change in batch
-    ]
+    path, batches = path_of(group.get("uri")), loose.items(group, "edits", list)
+    changes = [loose.text(change, "text") for batch in batches for change in batch]
     if not path or not changes:
         return
     event = Edit(key=f"{key}:edit", at=at, path=path)

@@ -4,8 +4,7 @@ import os
 from contextlib import suppress
 
 from segue.agents.base import Agent, Reader
-from segue.agents.shared.editor_logs import EDITOR_DATABASES
-from segue.agents.shared.locations import config_folder
+from segue.agents.shared.locations import EDITOR_DATABASES, config_folder
 from segue.text import plural
 
 

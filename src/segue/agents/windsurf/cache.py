@@ -1,17 +1,15 @@
 """What the editor's databases hold in the clear: titles, and each workspace's last open chat."""
 
-import os
 import zlib
 from base64 import b64decode
 from collections.abc import Iterator
-
-import apsw
 
 from segue.agents.reading import Reading, UnrecognisedLog
 from segue.agents.shared import chat_tabs, loose
 from segue.agents.shared.chats import Chat
 from segue.agents.shared.database import as_text, read_only, tables
 from segue.agents.shared.editors import is_global, path_of, storage_of, workspace_folder
+from segue.agents.shared.file_cache import cached_until_changed
 from segue.agents.shared.protobuf import Message
 from segue.agents.shared.tools import describe
 from segue.agents.windsurf.tools import ACTIONS
@@ -29,27 +27,20 @@ WHERE ItemTable.key = 'codeium.windsurf' AND member.key GLOB ? AND member.type =
 
 
 def versions(path: str) -> dict[str, str]:
-    with read_only(path) as database:
-        if not tables(database):
-            return {}
-        if not is_global(path):
-            return chat_tabs.versions(database)
-        checksums: dict[str, int] = {}
-        for _, entry in _entries(database):
-            name = entry.text(1)
-            checksums[name] = zlib.crc32(entry.value(2), checksums.get(name, 0))
-    return {name: str(checksum) for name, checksum in checksums.items() if name}
+    if not is_global(path):
+        return chat_tabs.versions(path)
+    return {
+        native_id: str(zlib.crc32(b"".join(entry.value(2) for _, entry in entries)))
+        for native_id, entries in _entries(path).items()
+        if native_id
+    }
 
 
 def read(reading: Reading, path: str) -> Chat:
-    with read_only(path) as database:
-        if not is_global(path):
-            chat = chat_tabs.read(database, reading.native_id)
-            chat.cwd = workspace_folder(os.path.dirname(path))
-            return chat
-        entries = [each for each in _entries(database) if each[1].text(1) == reading.native_id]
+    if not is_global(path):
+        return chat_tabs.read(reading, path)
     chat, model = Chat(), None
-    for key, entry in entries:
+    for key, entry in _entries(path).get(reading.native_id, ()):
         body = entry.message(2)
         if key.startswith(_SUMMARIES):
             chat.title, model = body.text(1), body.text(26) or None
@@ -63,17 +54,21 @@ def read(reading: Reading, path: str) -> Chat:
     return chat
 
 
-def _entries(database: apsw.Connection) -> list[tuple[str, Message]]:
-    """The summaries, then the open chats, by member. Each has its chat's id and a body."""
-    entries, has_odd_member = [], False
-    for prefix in (_SUMMARIES, _ACTIVE):
-        for key, encoded in database.execute(_MEMBERS, (f"{prefix}*",)):
-            try:
-                message = Message(b64decode(encoded))
-                found = message.messages(1) if prefix == _SUMMARIES else [message]
-                entries += [(key, entry) for entry in found]
-            except (ValueError, UnrecognisedLog):
-                has_odd_member = True
+@cached_until_changed
+def _entries(path: str) -> dict[str, list[tuple[str, Message]]]:
+    """For each chat id, its summaries and then its open copies, with the member that holds each."""
+    with read_only(path) as database:
+        patterns = [(f"{_SUMMARIES}*",), (f"{_ACTIVE}*",)]
+        members = list(database.executemany(_MEMBERS, patterns)) if tables(database) else []
+    entries: dict[str, list[tuple[str, Message]]] = {}
+    has_odd_member = False
+    for key, encoded in members:
+        try:
+            message = Message(b64decode(encoded))
+            for entry in message.messages(1) if key.startswith(_SUMMARIES) else [message]:
+                entries.setdefault(entry.text(1), []).append((key, entry))
+        except (ValueError, UnrecognisedLog):
+            has_odd_member = True
     if has_odd_member and not entries:
         raise UnrecognisedLog("cache that is not protobuf in base64")
     return entries
@@ -91,7 +86,7 @@ def _time(message: Message, field: int) -> str | None:
 
 
 def _events(step: Message, model: str | None) -> Iterator[Event]:
-    # The number of a step's type differs between builds, so it is told by its fields.
+    # The number of a step's type differs between builds, so its fields identify it.
     at, response = _time(step.message(5), 1), step.message(20)
     if prompt := step.message(19).text(2):
         yield Prompt(key="", at=at, text=prompt)

@@ -2,12 +2,10 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from functools import partial
 
 from segue.agents.reading import Reading
 from segue.agents.shared import chats
-from segue.agents.shared.database import database_of
-from segue.agents.shared.editors import common_folder
+from segue.agents.shared.folders import common_folder
 from segue.agents.windsurf import cache, transcripts
 from segue.model.events import Event
 
@@ -15,14 +13,13 @@ from segue.model.events import Event
 def sessions_in(path: str) -> Mapping[str, str | None]:
     if path.endswith(".jsonl"):
         return {os.path.basename(path).removesuffix(".jsonl"): None}
-    return cache.versions(database_of(path))
+    return cache.versions(path)
 
 
 def read(reading: Reading) -> Iterator[Event]:
-    logs = dict.fromkeys(map(database_of, reading.paths))
     # A transcript comes first, since the cache has neither results nor edits.
-    stores = [(partial(transcripts.read, reading), log) for log in logs if log.endswith(".jsonl")]
-    stores += [(partial(cache.read, reading), log) for log in logs if log.endswith(".vscdb")]
-    chat = chats.merged(chats.readable(reading, stores))
+    stores = [(transcripts.read, path) for path in reading.paths if path.endswith(".jsonl")]
+    stores += [(cache.read, path) for path in reading.paths if path.endswith(".vscdb")]
+    chat = chats.read_all(reading, stores)
     chat.cwd = chat.cwd or common_folder(chat.folders)
     return chats.keyed(chat, reading)

@@ -1,21 +1,13 @@
 """What Windsurf's tools do, by their names in transcripts and in the cache."""
 
-from segue.model.events import Action
+from segue.agents.shared.actions import by_tool_name
 
-ACTIONS: dict[str, Action] = {
-    "run_command": "shell",
-    "view_file": "read",
-    "read_file": "read",
-    "list_directory": "read",
-    "list_dir": "read",
-    "find": "read",
-    "find_by_name": "read",
-    "grep_search": "read",
-    "code_action": "edit",
-    "edit": "edit",
-    "multi_edit": "edit",
-    "write_to_file": "edit",
-    "todo_list": "plan",
-    "list_resources": "other",
-    "mcp_tool": "other",
-}
+ACTIONS = by_tool_name(
+    {
+        "shell": "run_command",
+        "read": "view_file read_file list_directory list_dir find find_by_name grep_search",
+        "edit": "code_action edit multi_edit write_to_file",
+        "plan": "todo_list",
+        "other": "list_resources mcp_tool",
+    }
+)

@@ -4,7 +4,8 @@ from segue.agents.reading import Reading, UnrecognisedLog
 from segue.agents.shared import loose
 from segue.agents.shared.chats import Chat
 from segue.agents.shared.diffs import file_diff
-from segue.agents.shared.editors import folder_of, path_of
+from segue.agents.shared.editors import path_of
+from segue.agents.shared.folders import folder_of
 from segue.agents.shared.jsonl import LineLog
 from segue.agents.shared.tools import describe, result_of
 from segue.agents.windsurf.tools import ACTIONS
