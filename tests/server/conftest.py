@@ -4,28 +4,14 @@ import itertools
 
 import pytest
 
-from tests.support.backends import Backends
+from tests.support.backends import backends, empty_storage  # noqa: F401
 from tests.support.workspace import Author, Workspace, commands_in_process  # noqa: F401
 
 _numbers = itertools.count()
 
 
 @pytest.fixture(scope="session")
-def backends(tmp_path_factory):
-    with Backends(tmp_path_factory.mktemp("backends")) as backends:
-        yield backends
-
-
-@pytest.fixture(
-    scope="session", params=["sqlite", pytest.param("postgres", marks=pytest.mark.full)]
-)
-def empty_storage(request):
-    """Makes the settings of a new workspace."""
-    return request.getfixturevalue("backends").settings if request.param == "postgres" else dict
-
-
-@pytest.fixture(scope="session")
-def workspace(tmp_path_factory, empty_storage):
+def workspace(tmp_path_factory, empty_storage):  # noqa: F811
     """Shared by the tests that leave it as it was, apart from their own members and repository."""
     with Workspace(tmp_path_factory.mktemp("workspace"), empty_storage()) as workspace:
         yield workspace

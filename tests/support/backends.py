@@ -15,6 +15,7 @@ from pathlib import Path
 
 import httpx
 import psycopg
+import pytest
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
@@ -111,6 +112,44 @@ class Backends:
         self._running.callback(process.wait)
         # SIGQUIT stops either at once, and PostgreSQL's children with it.
         self._running.callback(process.send_signal, signal.SIGQUIT)
+
+
+@pytest.fixture(scope="session")
+def backends(tmp_path_factory):
+    with Backends(tmp_path_factory.mktemp("backends")) as backends:
+        yield backends
+
+
+@pytest.fixture(
+    scope="session", params=["sqlite", pytest.param("postgres", marks=pytest.mark.full)]
+)
+def empty_storage(request):
+    """Makes the settings of a new workspace."""
+    return request.getfixturevalue("backends").settings if request.param == "postgres" else dict
+
+
+def back_up(workspace):
+    """Copies the database and the storage of a stopped server. Returns what puts them back."""
+    env, backup = workspace.host.env, workspace.folder / "backup"
+    if "SEGUE_DATABASE_URL" not in env:
+        shutil.copytree(workspace.data, backup)
+        return lambda: (shutil.rmtree(workspace.data), backup.rename(workspace.data))
+
+    programs, database = Path(INITDB).resolve().parent, ["-d", env["SEGUE_DATABASE_URL"]]
+    workspace.host.run(programs / "pg_dump", *database, "-Fc", "-f", backup)
+    s3 = {name: value for name, value in env.items() if name.startswith("AWS_")}
+    store = S3Store.from_url(
+        env["SEGUE_STORAGE_URL"], config=s3, client_options={"allow_http": True}
+    )
+    objects = {x["path"]: store.get(x["path"]).bytes() for x in store.list().collect()}
+
+    def restore():
+        workspace.host.run(programs / "pg_restore", *database, "--clean", backup)
+        store.delete([x["path"] for x in store.list().collect()])
+        for path, data in objects.items():
+            store.put(path, data)
+
+    return restore
 
 
 def _free_ports(count):

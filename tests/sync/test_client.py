@@ -58,10 +58,27 @@ def test_tls_is_served_and_verified(machine, tmp_path, commands_in_process):
     certificate, key = self_signed(tmp_path)
     with Workspace(tmp_path, arguments=["--tls-cert", certificate, "--tls-key", key]) as workspace:
         login = ("login", workspace.url, "--code", workspace.invite("alice@example.com"))
-        assert "CERTIFICATE_VERIFY_FAILED" in machine.segue(*login, status=1).stderr
+        assert "not trusted (self" in machine.segue(*login, status=1).stderr
+        plain = workspace.url.replace("https", "http")
+        assert "use https://" in machine.segue("login", plain, *login[2:], status=1).stderr
         machine.env["SSL_CERT_FILE"] = str(certificate)
         machine.segue(*login)
     assert (machine.store / "workspace.json").stat().st_mode & 0o777 == 0o600
+
+
+def test_login_says_when_the_server_has_no_tls(machine, workspace):
+    refused = machine.segue("login", workspace.url.removeprefix("http://"), "--code", "x", status=1)
+    assert refused.stderr.endswith(f"it serves plain HTTP. Use {workspace.url}.\n")
+
+
+def test_a_broken_config_is_reported_once(alice):
+    log = scripted("claude", alice).turn("Kept")
+    alice.segue("list")
+    (alice.store / "config.toml").write_text("[sync")
+    for command in (["delete", log.id], ["purge", "--repo", "."], ["sync"], ["sync", "--withdraw"]):
+        (line,) = alice.segue(*command, "--yes", status=1).stderr.splitlines()
+        assert "config.toml" in line
+    assert len(alice.segue("sync", "--status", status=1).stderr.splitlines()) == 1
 
 
 def test_what_arrives_is_checked_and_masked_again(bob, workspace, monkeypatch):

@@ -1,12 +1,19 @@
-"""Two devices, copied homes, crashes and restores: nothing is lost, doubled or brought back."""
+"""Two devices, copied homes, crashes and restores: nothing is lost, doubled or brought back.
+
+With `--full` these run on PostgreSQL and S3 too.
+"""
 
 import itertools
 import shutil
 import sys
 
+import pytest
+
+from tests.support.backends import back_up, backends, empty_storage  # noqa: F401
 from tests.support.logs import scripted
 from tests.support.machine import Machine
 from tests.support.stores import holds, ids, texts
+from tests.support.workspace import Workspace
 
 # Syncs, and dies at the given step: just before or after a request, or a write to the archive.
 DYING = """
@@ -29,6 +36,12 @@ client.Client._exchange = mortal(client.Client._exchange)
 Session.append, Session.commit = mortal(Session.append), mortal(Session.commit)
 sync.in_background()
 """
+
+
+@pytest.fixture
+def workspace(tmp_path, empty_storage, commands_in_process):  # noqa: F811
+    with Workspace(tmp_path, empty_storage()) as workspace:
+        yield workspace
 
 
 def sync(*machines):
@@ -100,9 +113,7 @@ def test_a_client_that_dies_at_any_step_loses_and_doubles_nothing(alice, bob):
     assert texts(bob, log) == said
 
 
-def test_a_restored_server_gets_back_what_it_lost_and_brings_back_nothing(
-    alice, bob, workspace, tmp_path
-):
+def test_a_restored_server_gets_back_what_it_lost_and_brings_back_nothing(alice, bob, workspace):
     billing = alice.repo("billing", "git@github.com:acme/billing.git")
     grown, masked, erased = (
         scripted("claude", alice).turn(x) for x in ("One", "ZEBRA-1", "Ostrich")
@@ -111,7 +122,7 @@ def test_a_restored_server_gets_back_what_it_lost_and_brings_back_nothing(
     sync(alice, bob)
     workspace.disconnect()
     workspace.server.kill()
-    shutil.copytree(workspace.data, tmp_path / "backup")
+    restore = back_up(workspace)
     workspace.server.start()
 
     grown.turn("Two")
@@ -124,8 +135,7 @@ def test_a_restored_server_gets_back_what_it_lost_and_brings_back_nothing(
     alice.segue("sync", "--withdraw")
     sync(bob)
     workspace.server.kill()
-    shutil.rmtree(workspace.data)
-    shutil.copytree(tmp_path / "backup", workspace.data)
+    restore()
     workspace.server.start()
 
     def check(machine):

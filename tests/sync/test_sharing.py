@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from segue.agents import AGENTS
 from segue.server import schema
 from tests.support.logs import scripted
@@ -218,6 +220,99 @@ def test_a_session_that_edited_a_private_checkout_stays_home_by_any_path(alice, 
     assert shared(alice, bob) == set()
     shutil.rmtree(private)
     assert shared(alice, bob) == set()
+
+
+@pytest.mark.parametrize("is_captured_first", [True, False])
+def test_nothing_of_a_deleted_nested_checkout_is_sent(alice, bob, shop, is_captured_first):
+    nested = alice.repo("shop/vendor/private", "git@github.com:alice/private.git")
+    (shop / "link").symlink_to(alice.home)
+    (shop / "submodule").mkdir()  # as `git submodule deinit` leaves it
+    (shop / ".git/info/exclude").write_text("vendor\nlink\n")
+    alice.git("switch", "-qc", "other")
+    alice.commit({"committed/a.py": "a\n"})
+    alice.git("switch", "-q", "main")
+    (shop / "untracked").mkdir()
+    (shop / "untracked/a.py").touch()
+    own = [".worktrees/gone/committed/a.py", "committed/a.py", "untracked/a.py"]
+
+    log = scripted("claude", alice).prompt("Outer")
+    for path in own:
+        log.edit(path, None, "a\n")
+    for path in (nested / "key.txt", nested / "src/a.py", "link/notes", "submodule/a.py"):
+        log.edit(str(path), None, "ostrich\n")
+    log.shell("echo ostrich > vendor/private/key.txt")
+    scripted("claude", alice, cwd=nested).turn("An ostrich, started inside")
+    visitor = scripted("claude", alice, cwd=alice.home).turn("An ostrich, started outside")
+    for path in (nested / "a.py", nested / "b.py", shop / "a.py"):
+        visitor.edit(str(path), None, "a\n")
+    if is_captured_first:
+        alice.segue("list")
+    shutil.rmtree(nested)
+    (shop / "link").unlink()
+
+    assert shared(alice, bob) == {log.id}
+    assert bob.json("show", log.id)["files"] == own
+    assert not holds(bob, "ostrich")
+
+    # When the session is uploaded anew, its folders are gone. That adds no edit, and removes none.
+    log.turn("On ZEBRA-1")
+    alice.segue("sync")
+    shutil.rmtree(shop)
+    alice.segue("config", "set", "redact.patterns", r"ZEBRA-\d+", cwd=alice.home)
+    alice.cwd = alice.home
+    assert shared(alice, bob) == {log.id}
+    assert bob.json("show", log.id)["files"] == own
+    assert not any(holds(bob, text) for text in ("ostrich", "ZEBRA-1"))
+
+
+def test_a_session_whose_commands_may_have_changed_a_private_checkout_stays_home(alice, bob, shop):
+    private = alice.repo("private", "git@github.com:alice/private.git")
+    clone = alice.repo("second clone", "git@github.com:alice/private.git")
+    alice.segue("config", "set", "sync.enabled", "false", cwd=private)
+    (shop / "link").symlink_to(private)
+    writers = [
+        ["cat > ../private/plan.md <<EOF\ntext\nEOF"],
+        ["echo text >> $HOME/private/plan.md"],
+        ["echo text | tee link/plan.md"],
+        ["sed -i s/a/b/ ~/private/plan.md"],
+        [f"cp tax.py '{clone}'"],
+        [f"python - <<EOF\nopen('{private}/plan.md', 'w')\nEOF"],
+        ["git -C ../private apply fix.patch"],
+        ["(cd src; make); TO=../private; touch $TO/x"],
+        ["ls ../private/* | xargs rm"],
+        ["cd ../private && make"],
+        ["cd ..", "touch private/plan.md"],
+    ]
+    readers = [
+        ["cat ../private/plan.md | head > copy.md; git -C ../private log; make private"],
+        ["cat > README.md <<EOF\nSee ../private\nEOF"],
+    ]
+    logs = [scripted("claude", alice).turn("Work") for _ in writers + readers]
+    for log, commands in zip(logs, writers + readers, strict=True):
+        for command in commands:
+            log.shell(command)
+            alice.segue("sync", "--status")
+    harmless = {log.id for log in logs[len(writers) :]}
+    assert shared(alice, bob) == harmless
+
+    for folder in (private, clone):
+        shutil.rmtree(folder)
+    for log in logs:
+        log.turn("More")
+    assert shared(alice, bob) == harmless
+
+
+def test_a_mask_in_a_folder_or_branch_does_not_hide_an_exclusion(alice, bob):
+    private = alice.repo("zebra", "git@github.com:acme/zebra.git")
+    alice.segue("config", "set", "sync.enabled", "false", cwd=private)
+    alice.segue("config", "set", "sessions.exclude_branches", "zebra/*")
+    alice.segue("config", "set", "redact.patterns", "zebra")
+    scripted("claude", alice, cwd=private).turn("Ran there")
+    scripted("claude", alice).turn("Edits").edit(str(private / "a.py"), None, "a\n")
+    scripted("claude", alice).turn("Writes").shell("touch ../zebra/a.py")
+    scripted("claude", alice, branch="zebra/plans").turn("On the branch")
+    fine = scripted("claude", alice).turn("Fine")
+    assert shared(alice, bob) == {fine.id}
 
 
 def test_a_pull_request_does_not_name_an_unconfirmed_upstream(alice, bob, shop):

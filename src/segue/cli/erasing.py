@@ -3,10 +3,10 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from segue import sync
+from segue import config, sync
 from segue.capture import erase
 from segue.cli import options, rows, terminal
-from segue.cli.progress import Progress
+from segue.cli.progress import Progress, current_index
 from segue.errors import SegueError
 from segue.store import catalog
 from segue.store.catalog import Entry
@@ -20,6 +20,12 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
     parser.add_argument("--dry-run", action="store_true", help="only say what would go")
     options.add_json(parser)
+
+
+def open_index() -> Index:
+    """Fails at once if the config cannot be read, since that would stop the erasure."""
+    config.load()
+    return current_index()
 
 
 def run(index: Index, entries: list[Entry], arguments: Namespace) -> None:

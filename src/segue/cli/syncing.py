@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from segue import pulls
-    from segue.sync import membership, standing
+    from segue.sync import membership, offline
     from segue.sync import run as syncs
     from segue.sync.client import SignedOut, Unreachable
 
@@ -27,13 +27,13 @@ def run(arguments: Namespace) -> None:
     # The sync below meets the same failure, and records it.
     with suppress(Unreachable, SignedOut):
         if patterns := membership.unconfirmed():
-            _offer(patterns, standing.preview(index, account.require(), patterns), arguments)
+            _offer(patterns, offline.preview(index, account.require(), patterns), arguments)
     link = syncs.sync(Progress())
     if pulls.in_background(index, eager=True):
         sync.in_background()
     if arguments.json:
         counts = {"sent": link.sent, "received": link.received, "removed": link.removed}
-        terminal.out_data(standing.status(current_index(), account.require())._asdict() | counts)
+        terminal.out_data(offline.status(current_index(), account.require())._asdict() | counts)
     else:
         removed = f", removed {link.removed:,}" if link.removed else ""
         terminal.out(f"Sent {plural(link.sent, 'session')}, received {link.received:,}{removed}.")

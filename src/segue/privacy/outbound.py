@@ -17,6 +17,12 @@ from segue.privacy.spelled_out import without_contents
 
 # The fields that may mention a path. A diff is left as it is, or it would no longer apply.
 _PROSE = frozenset({"text", "options", "items"})
+_LEFT_OUT = "Changed a file that is not known to be in the repository."
+
+
+def is_left_out(event: e.Event) -> bool:
+    """Whether it stands in the place of an edit that was not released."""
+    return type(event) is e.Notice and event.text == _LEFT_OUT
 
 
 class Outbound:
@@ -27,11 +33,11 @@ class Outbound:
         gate: Gate,
         repository: e.Repository,
         cwd: str | None,
-        is_elsewhere: Callable[[str], bool],
+        owns: Callable[[str], bool],
         may_name: Callable[[str], bool],
     ) -> None:
-        """`is_elsewhere` knows the paths below the root that another checkout has, or none does."""
-        self._gate, self._root, self._is_elsewhere = gate, repository.root, is_elsewhere
+        """`owns` says whether a path below the root is the repository's own file."""
+        self._gate, self._root, self._owns = gate, repository.root, owns
         self._cwd = cwd or repository.root or ""
         self._may_name = may_name
         folders = {os.path.expanduser("~"): "~", repository.home: ".", repository.root: "."}
@@ -89,14 +95,13 @@ class Outbound:
                 key=edit.key, at=edit.at, revised=edit.revised, path=source, change="delete"
             )
         # The key stays, since a continuation may name it as the place where it began.
-        text = "Changed a file outside the repository."
-        return e.Notice(key=edit.key, at=edit.at, revised=edit.revised, text=text)
+        return e.Notice(key=edit.key, at=edit.at, revised=edit.revised, text=_LEFT_OUT)
 
     def _in_repository(self, path: str) -> str | None:
         below = posixpath.normpath(relative(path, self._root))
         if is_absolute(below) or below.startswith("~") or ".." in re.split(r"[/\\]", below):
             return None
-        return None if self._is_elsewhere(below) else below
+        return below if self._owns(below) else None
 
     def _shorten_paths(self, struct: Struct) -> None:
         for field in _PROSE.intersection(struct.__struct_fields__):

@@ -58,7 +58,7 @@ class Access:
     def _ask(self, user: str, repository: str) -> bool | None:
         assert self._forge
         answer = None
-        # One failure stands for all, or a request would wait for each repository in turn.
+        # After a failure the forge is not asked for a while, or each repository would time out.
         if time.monotonic() >= self._silent_until:
             try:
                 answer = self._forge.can_push(repository, user)

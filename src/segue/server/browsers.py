@@ -1,4 +1,4 @@
-"""Browsers that are signed in. Each hangs on a device, and is signed out when that is revoked.
+"""Browsers that are signed in. Each belongs to a device, and is signed out when that is revoked.
 
 Neither a link nor a cookie is of any use with the API.
 """

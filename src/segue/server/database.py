@@ -1,4 +1,4 @@
-"""SQLite or PostgreSQL, behind the little that the server needs of either."""
+"""One interface to SQLite and PostgreSQL."""
 
 import os
 import threading
@@ -63,7 +63,7 @@ class Database:
         return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
 
     def migrate(self) -> None:
-        """Bring the tables up to date. Of replicas that start together, one does."""
+        """Bring the tables up to date. If replicas start together, only one migrates."""
         with self.writing() as connection:
             if not self._is_sqlite:
                 connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))

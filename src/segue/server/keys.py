@@ -21,7 +21,7 @@ def new_key() -> bytes:
 
 
 def seal(key: bytes, data: bytes, place: str) -> bytes:
-    """`place` says what the data is. It opens under no other."""
+    """Encrypt. `place` says what the data is, and `unseal` fails with any other."""
     nonce = os.urandom(_NONCE_BYTES)
     return nonce + AESGCM(key).encrypt(nonce, data, place.encode())
 

@@ -83,7 +83,7 @@ def remove(database: Database, email: str) -> None:
 
 
 def invite(database: Database, email: str, *, by_device: str | None = None) -> Invitation:
-    """A code that signs in one device. One that a device asked for dies with it, or its next."""
+    """A code that signs in one device. With `by_device`, it replaces that device's last code."""
     letters = base64.b32encode(secrets.token_bytes(15)).decode()
     code = "-".join(letters[start : start + 6] for start in range(0, len(letters), 6))
     now = int(time.time())
@@ -146,7 +146,7 @@ def revoke_device(database: Database, device: str) -> bool:
 
 
 def _count_attempt(database: Database, caller: str, now: int, step: int) -> None:
-    """Counted before it is tried and in the database, so neither haste nor replicas add any."""
+    """In the database and before the code is tried, so parallel requests share one limit."""
     period = now // _ATTEMPT_SECONDS
     count = (
         database.insert(attempts)

@@ -175,7 +175,7 @@ def _change(
     now: _Generation,
     chunk_size: int = 0,
 ) -> Listing:
-    """Move the session on from how it was `seen`, unless someone else has meanwhile."""
+    """Write the session's new state. Raises `Conflict` if its row is no longer as `seen`."""
     before = feed.listing(seen) if seen else None
     ended = seen.generation if seen and seen.generation != now.generation else ""
     with workspace.database.writing() as connection:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from segue.git.identity import Identity
     from segue.store.catalog import Entry
     from segue.store.index import Index
-    from segue.sync.standing import Status
+    from segue.sync.offline import Status
 
 FETCH_SECONDS = 2
 # In an agent's sandbox, nothing can be written.
@@ -32,7 +32,7 @@ def workspace_url() -> str | None:
 
 
 def in_background() -> None:
-    """Sync quietly, or have the sync that is running go round again. `status` has any failure."""
+    """Sync quietly, or make a sync that is running repeat. `status` reports any failure."""
     try:
         if account.signed_in():
             from segue.sync import run
@@ -47,7 +47,7 @@ def in_background() -> None:
 def fetch_missing(
     warn: Callable[[str], None], *, here: Identity | None = None, prefix: str | None = None
 ) -> None:
-    """Fetch the news of this session and this repository. It gives up after `FETCH_SECONDS`."""
+    """Fetch what is new in this session and repository, for at most `FETCH_SECONDS`."""
     try:
         if account.signed_in():
             from segue.sync import run
@@ -64,18 +64,18 @@ def fetch_missing(
 def status(index: Index) -> Status | None:
     if not (signed_in := account.signed_in()):
         return None
-    from segue.sync import standing
+    from segue.sync import offline
 
-    return standing.status(index, signed_in)
+    return offline.status(index, signed_in)
 
 
 def shared_ids() -> set[str]:
     """The sessions that the workspace had at the last sync."""
     if not (signed_in := account.signed_in()):
         return set()
-    from segue.sync import standing
+    from segue.sync import offline
 
-    return standing.shared_ids(signed_in)
+    return offline.shared_ids(signed_in)
 
 
 def is_mine(entry: Entry) -> bool:
@@ -88,14 +88,14 @@ def withdrawable(index: Index, repo: Repo | None) -> list[tuple[str, str]]:
     """The uploads that `sync.enabled = false` for `repo`, or globally, would not have allowed."""
     if not (signed_in := account.signed_in()):
         return []
-    from segue.sync import standing
+    from segue.sync import offline
 
-    return standing.uploads(index, signed_in, repo)
+    return offline.uploads(index, signed_in, repo)
 
 
 def withdraw(uploads: list[tuple[str, str]]) -> None:
     """Take them out of the workspace and teammates' machines, now or when next online."""
-    from segue.sync import standing
+    from segue.sync import offline
 
-    standing.withdraw(uploads)
+    offline.withdraw(uploads)
     in_background()

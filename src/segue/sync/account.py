@@ -24,7 +24,7 @@ def location() -> str:
 
 
 def folder(author: str) -> str:
-    """Of an author's sessions in the archive. As a hash, no address can lead anywhere else."""
+    """The archive's folder for an author. It is a hash, because an address may hold `../`."""
     return short_hash(author)
 
 

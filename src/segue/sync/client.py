@@ -1,6 +1,7 @@
 """Calling the workspace. An answer is bounded and checked like any other input."""
 
 import ipaddress
+import re
 import ssl
 import time
 from typing import Any, Self, TypeVar
@@ -22,7 +23,7 @@ _ANSWER_SECONDS = 60
 
 
 class Unreachable(SegueError):
-    """No other request would fare better just now."""
+    """The workspace cannot be used just now, so the whole sync stops."""
 
 
 class SignedOut(SegueError):
@@ -30,7 +31,7 @@ class SignedOut(SegueError):
 
 
 class Refused(SegueError):
-    """It concerns this request alone."""
+    """The workspace refused one request. Others may succeed."""
 
     def __init__(self, status: int, problem: str) -> None:
         super().__init__(problem)
@@ -38,7 +39,7 @@ class Refused(SegueError):
 
 
 def workspace_url(text: str) -> str:
-    """As the user typed it, if a token may be sent there."""
+    """The full URL for what the user typed. Refuses one that would expose the token."""
     text = text.strip()
     try:
         url = httpx.URL(text if "://" in text else f"https://{text}")
@@ -109,11 +110,7 @@ class Client:
         try:
             status, body = self._exchange(method, f"{self._url}/v1/{path}", parts)
         except httpx.HTTPError as error:
-            cause = one_line(str(error) or type(error).__name__).rstrip(".")
-            step = "Try again later"
-            if "CERTIFICATE" in cause:
-                step = "If its authority is your own, name that in SSL_CERT_FILE"
-            raise Unreachable(f"Cannot reach {self._url}: {cause}. {step}.") from None
+            raise Unreachable(f"Cannot reach {self._url}: {self._explained(error)}.") from None
         try:
             if status == 200:
                 return msgspec.json.decode(body, type=answer)
@@ -140,6 +137,23 @@ class Client:
                 if len(body) > _LARGEST_ANSWER:
                     raise httpx.ReadError("its answer is too large")
         return response.status_code, body
+
+    def _explained(self, error: httpx.HTTPError) -> str:
+        """The cause, and the next step."""
+        cause = one_line(str(error) or type(error).__name__).rstrip(".")
+        # OpenSSL's names for an answer that is not TLS, before and since its version 3.2.
+        if "WRONG_VERSION_NUMBER" in cause or "record layer failure" in cause:
+            if _is_loopback(httpx.URL(self._url).host):
+                return f"it serves plain HTTP. Use {self._url.replace('https', 'http', 1)}"
+            return "it serves plain HTTP. Its admin must give it --tls-cert, or a proxy with TLS"
+        if reason := re.search(r"certificate verify failed: (.*?)\.? \(", cause):
+            return (
+                f"its certificate is not trusted ({reason[1]}). "
+                "If its authority is your own, name that in SSL_CERT_FILE"
+            )
+        if isinstance(error, httpx.RemoteProtocolError) and self._url.startswith("http:"):
+            return f"{cause}. If it serves TLS, use https://"
+        return f"{cause}. Try again later"
 
     def _time_left(self) -> float:
         if (left := self._deadline - time.monotonic()) <= 0:

@@ -27,7 +27,7 @@ def find(index: Index, listing: Listing) -> Entry | None:
 
 
 def head(entry: Entry | None, listing: Listing) -> str:
-    """How far the copy goes. Its record says so, and so is never out of step with its events."""
+    """The head of the last chunk that the copy has. It is committed together with the events."""
     session = entry and Session.load(entry.name)
     repository = session and session.digest.repository
     if session and repository and (repository.remote, repository.upstream) == _place(listing):
@@ -36,7 +36,7 @@ def head(entry: Entry | None, listing: Listing) -> str:
 
 
 def store(index: Index, gate: Gate, policy: Policy, download: Chunks) -> bool:
-    """Whether the archive took it. It takes nothing unless every chunk is valid."""
+    """Returns whether it was stored. Nothing is, unless every chunk is valid."""
     listing, from_start = download.listing, not download.continues
     events = gate.admit(chunks.unpack_all(download.chunks, listing.id, from_start=from_start))
     events = chunks.attributed(events, listing)
@@ -63,7 +63,7 @@ def store(index: Index, gate: Gate, policy: Policy, download: Chunks) -> bool:
 
 
 def remove(index: Index, entries: list[Entry]) -> None:
-    """With the hand-off files that were made of them."""
+    """Also removes the hand-off files that were made of them."""
     for entry in entries:
         erase.remove(index, entry.name)
     gone = {entry.id for entry in entries}

@@ -20,7 +20,7 @@ def follow(link: Link, only: Collection[str] | None = None) -> None:
 
 
 def read(link: Link, repository: str) -> bool:
-    """Whether the member has access to it."""
+    """Update the repository's listings. Returns whether the member has access to it."""
     try:
         if not _catch_up(link, repository):
             with link.state.database:
@@ -38,7 +38,7 @@ def read(link: Link, repository: str) -> bool:
 
 
 def close(link: Link, repository: str) -> None:
-    """One's own listings stay, since one's own sessions can still be erased there."""
+    """Forget a repository after losing access. The member's listings stay, for erasing."""
     link.removed += copies.remove_where("remote = ?", repository)
     state, member = link.state, link.account.member
     with state.database:
@@ -48,7 +48,7 @@ def close(link: Link, repository: str) -> None:
 
 
 def _catch_up(link: Link, repository: str) -> bool:
-    """Whether the listings add up to the server's checksum afterwards."""
+    """Read the new listings. Returns whether all now add up to the server's checksum."""
     state, more = link.state, True
     known = state.rows("SELECT cursor FROM repositories WHERE name = ?", repository)
     cursor = known[0][0] if known else 0

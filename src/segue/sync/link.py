@@ -1,4 +1,4 @@
-"""What the steps of one sync share."""
+"""What the steps of one sync have in common."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -17,6 +17,8 @@ Result = TypeVar("Result")
 
 
 class Link:
+    """A connection to the workspace, with this device's sync state and the counts so far."""
+
     def __init__(self, account: Account, client: Client, state: State, progress: Progress) -> None:
         self.account, self.client, self.state, self.progress = account, client, state, progress
         self.sent = self.received = self.removed = 0
@@ -41,10 +43,10 @@ def changing_archive() -> Iterator[tuple[Index, config.Config]]:
 
 
 @contextmanager
-def side_by_side(
+def in_parallel(
     work: Callable[[Item], Result], items: Sequence[Item]
 ) -> Iterator[list[tuple[Item, Future[Result]]]]:
-    """What has not begun when the block ends is never done."""
+    """Runs `work` on each item, in threads. Leaving the block cancels those not yet started."""
     pool = ThreadPoolExecutor(AT_ONCE)
     try:
         yield [(item, pool.submit(work, item)) for item in items]

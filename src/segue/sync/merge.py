@@ -1,7 +1,7 @@
 """Joining two versions of one's own session by key, after a home was copied or a server restored.
 
-The workspace's version keeps its order and, as a rule, its events. So two devices that merge in
-turn come to rest.
+The workspace's order always wins, and so do its events unless ours are masked more or revised.
+So two devices that merge in turn end with the same version.
 """
 
 from typing import NamedTuple

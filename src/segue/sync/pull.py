@@ -18,7 +18,7 @@ from segue.store.ledger import ERASED, Cut
 from segue.sync import copies, removals
 from segue.sync.account import folder
 from segue.sync.client import Refused
-from segue.sync.link import Link, changing_archive, side_by_side
+from segue.sync.link import Link, changing_archive, in_parallel
 from segue.wire.chunks import BadChunk
 from segue.wire.messages import Chunks, Listing
 
@@ -28,7 +28,7 @@ _READABLE = "repository IN (SELECT name FROM repositories)"
 
 
 def remove_what_is_gone(link: Link) -> None:
-    """Erasures and withdrawals, and the copies of sessions that have since been captured here."""
+    """Remove what was erased or withdrawn, and copies of sessions since captured here."""
     ended = link.state.listings("sequence > handled AND standing != 'live'")
     with closing(capture.catch_up()[0]) as index:
         doubles = catalog.where(
@@ -51,7 +51,7 @@ def remove_what_is_gone(link: Link) -> None:
 
 
 def check_copies(link: Link) -> None:
-    """Notice copies that were lost from the archive, or that outlived what this device knew."""
+    """Mark lost copies for fetching again, and remove those of repositories without access."""
     with closing(capture.catch_up()[0]) as index:
         held = set(index.column("SELECT id FROM sessions"))
         remotes = set(index.column("SELECT DISTINCT remote FROM sessions WHERE owner != ''"))
@@ -66,7 +66,7 @@ def check_copies(link: Link) -> None:
 
 
 def fetch(link: Link, is_wanted: Callable[[Listing], bool] = lambda _: True) -> None:
-    """The newest first."""
+    """Download and store the sessions that have changed, the newest first."""
     news = link.state.listings(
         f"sequence > handled AND standing = 'live' AND {_READABLE} ORDER BY sequence DESC"
     )
@@ -96,7 +96,7 @@ def _fetch(link: Link, listings: list[Listing]) -> None:
         ]
     downloads: list[Chunks] = []
     later: list[Listing] = []
-    with side_by_side(lambda each: link.client.download(*each), wanted) as answers:
+    with in_parallel(lambda each: link.client.download(*each), wanted) as answers:
         for (listing, _), answer in answers:
             try:
                 downloads.append(answer.result())
@@ -113,7 +113,7 @@ def _fetch(link: Link, listings: list[Listing]) -> None:
 def _store(link: Link, downloads: list[Chunks]) -> None:
     with changing_archive() as (index, settings):
         gate, policy = Gate(settings.get("redact.patterns")), Policy(settings)
-        # Of one that has moved, the newer listing comes last and wins.
+        # If a session has moved between repositories, its newer listing comes last and wins.
         for download in reversed(downloads):
             listing = download.listing
             try:
@@ -130,6 +130,7 @@ def _rivals(index: Index, listing: Listing) -> list[Entry]:
 
 
 def _has_claim(link: Link, index: Index, listing: Listing) -> bool:
+    """Whether this author's is the session that the machine holds under its id."""
     if index.one("SELECT 1 FROM sessions WHERE id = ? AND owner = ''", listing.id):
         return False
     first = link.state.rows("SELECT author FROM listings WHERE id = ? ORDER BY created", listing.id)
@@ -137,7 +138,7 @@ def _has_claim(link: Link, index: Index, listing: Listing) -> bool:
 
 
 def _bar(link: Link, index: Index, listing: Listing) -> None:
-    """Note an erasure in the ledger, by which continuations here lose what they took over."""
+    """Note an erasure in the ledger, so that continuations here lose the inherited turns."""
     heirs = [entry.id for entry in catalog.descendants(index, listing.id)]
     if listing.author == link.account.member:
         mine = catalog.where(

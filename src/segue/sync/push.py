@@ -1,16 +1,17 @@
 """Sending this machine's sessions: as a rule only their new events."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 from segue import capture, config
 from segue.model.events import Event, Retraction
+from segue.privacy.outbound import is_left_out
 from segue.store.archive import Session
 from segue.sync import feed, merge
 from segue.sync.client import Client, Refused
-from segue.sync.link import Link, side_by_side
+from segue.sync.link import Link, in_parallel
 from segue.sync.merge import Version
-from segue.sync.sharing import Due, Sharing, held_mark
+from segue.sync.sharing import Due, Sharing, masks_only_mark
 from segue.sync.state import Sent
 from segue.wire import chunks
 from segue.wire.messages import Listing, Upload
@@ -27,11 +28,11 @@ class _Outcome(NamedTuple):
 
 
 def push(link: Link) -> bool:
-    """Whether something changed under it, so that another round is needed."""
+    """Upload what is due. Returns whether something changed meanwhile, so it must run again."""
     state, settings = link.state, config.read_text()
-    sharing = Sharing(config.load(), link.account.confirmed, state.recall("patterns") or ())
     with closing(capture.catch_up()[0]) as index:
-        all_due = list(sharing.due(index, state, link.account.member))
+        sharing = Sharing(config.load(), index, state, link.account.confirmed)
+        all_due = list(sharing.due(link.account.member))
     # A pattern may cover more than the member has access to, and no event goes where it has none.
     known = {name for (name,) in state.rows("SELECT name FROM repositories")}
     closed = [
@@ -40,7 +41,7 @@ def push(link: Link) -> bool:
     state.note("closed", closed)
     all_due = [due for due in all_due if due.repository not in closed]
     again, done, total = False, 0, sum(due.session.state.size for due in all_due)
-    with side_by_side(_Sender(link.client, sharing, settings).send, all_due) as outcomes:
+    with in_parallel(_Sender(link.client, sharing, settings).send, all_due) as outcomes:
         for due, outcome in outcomes:
             try:
                 again |= _finish(link, due, outcome.result())
@@ -64,7 +65,7 @@ def _finish(link: Link, due: Due, outcome: _Outcome) -> bool:
         link.received += 1
     if listing is None:
         return True
-    generation = held_mark(session) if due.is_held else session.state.generation
+    generation = masks_only_mark(session) if due.masks_only else session.state.generation
     has_moved = bool(due.sent and due.sent.repository != due.repository)
     link.sent += listing.head != (due.listing and due.listing.head)
     with state.database:
@@ -73,7 +74,7 @@ def _finish(link: Link, due: Due, outcome: _Outcome) -> bool:
             listing.id, Sent(due.repository, generation, session.state.size, listing.head)
         )
         state.mark_handled([listing])
-        if not due.is_held:
+        if not due.masks_only:
             state.rows(
                 "DELETE FROM withdrawals WHERE (repository, id) = (?, ?)",
                 due.repository,
@@ -91,18 +92,28 @@ class _Sender:
         self._client, self._sharing, self._settings = client, sharing, settings
 
     def send(self, due: Due) -> _Outcome:
-        session, _, listing, sent, is_held = due
+        session, _, listing, sent, masks_only = due
         if not (listing and listing.head):
             return self._upload(due, self._ours(session).whole(), "")
-        if is_held:
+        if masks_only:
             return self._remask(due, listing)
         if sent and sent.head == listing.head:
             if (events := _appended(session, sent)) is not None:
                 released = self._sharing.outbound(session.digest).release(events)
                 return self._upload(due, released, listing.head, so_far=listing)
             if all(frame.lines is not None for frame, _ in session.stored_frames()):
-                return self._upload(due, self._ours(session).whole(), listing.head)
+                return self._replace(due, listing)
         return self._merge(due, listing)
+
+    def _replace(self, due: Due, listing: Listing) -> _Outcome:
+        """An edit that was shared stays so, even if its folder has been deleted since."""
+        events, rewound = self._ours(due.session)
+        if left_out := {event.key for event in events if is_left_out(event)}:
+            with suppress(Refused):
+                edits = [x for x in self._theirs(listing)[1].events if x.key in left_out]
+                shared = {edit.key: edit for edit in merge.remasked(edits, self._sharing.gate)}
+                events = [shared.get(event.key, event) for event in events]
+        return self._upload(due, Version(events, rewound).whole(), listing.head)
 
     def _merge(self, due: Due, listing: Listing) -> _Outcome:
         session, sharing, ours = due.session, self._sharing, self._ours(due.session)
@@ -122,7 +133,7 @@ class _Sender:
         return self._upload(due, both.whole(), listing.head)
 
     def _remask(self, due: Due, listing: Listing) -> _Outcome:
-        """Nothing is sent that the workspace did not have."""
+        """Apply the present masks to the workspace's own version, adding no event to it."""
         listing, theirs = self._theirs(listing)
         masked = Version(merge.remasked(theirs.events, self._sharing.gate), theirs.rewound)
         return self._upload(due, masked.whole(), listing.head)
@@ -139,7 +150,7 @@ class _Sender:
     def _upload(
         self, due: Due, events: list[Event], head: str, so_far: Listing | None = None
     ) -> _Outcome:
-        """The events go after `so_far`, or without it in place of what ends at `head`."""
+        """Append the events to `so_far`. Without it, they replace the version with this `head`."""
         packed, digest, listing = list(chunks.pack(events)), due.session.digest, so_far
         # The transcript was read without the lock, so a rewrite may have swapped it meanwhile.
         now = Session.load(due.session.name)

@@ -2,7 +2,7 @@
 
 from segue.store import ledger
 from segue.sync.client import Refused
-from segue.sync.link import Link, side_by_side
+from segue.sync.link import Link, in_parallel
 from segue.sync.state import State
 from segue.wire.messages import Removal
 
@@ -31,7 +31,7 @@ def due(state: State, member: str) -> list[Removal]:
 
 def carry_out(link: Link) -> None:
     state = link.state
-    with side_by_side(link.client.remove, due(state, link.account.member)) as answers:
+    with in_parallel(link.client.remove, due(state, link.account.member)) as answers:
         for removal, answer in answers:
             place = removal.repository, removal.id
             try:

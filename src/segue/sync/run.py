@@ -31,9 +31,9 @@ def sync(progress: Progress) -> Link:
 
 
 def ask_for_sync() -> None:
-    """Do it now, or leave word for the process that is at it to go round again."""
+    """Sync now. If another process is syncing, leave a request file, which makes it repeat."""
     files.open_private(_request_file()).close()
-    # Looked at after the turn is given up, so a request that found it taken is never missed.
+    # Checked again after the lock is released, so a request made while it was held is not missed.
     while os.path.exists(_request_file()):
         with files.open_private(paths.home("sync.turn")) as turn:
             if not _take(turn, deadline=0):
@@ -43,7 +43,7 @@ def ask_for_sync() -> None:
 
 
 def fetch(deadline: float, remotes: Collection[str], prefix: str | None) -> None:
-    """Only receive, and first what is asked for. A sync that holds the lock is doing so already."""
+    """Download only, starting with what is asked for. Skipped while a sync holds the lock."""
     with files.open_private(lock_file()) as lock:
         if _take(lock, deadline):
             with linked(Progress(), deadline) as link:
@@ -80,7 +80,10 @@ def _exchange(progress: Progress, *, thorough: bool) -> Link:
     files.remove(_request_file())
     try:
         with linked(progress) as link:
-            config.load()
+            config.load()  # A config that cannot be read stops the sync before its first request.
+            since_check = abs(time.time() - (link.state.recall("checked") or 0))
+            if thorough := thorough or since_check > _CHECK_SECONDS:
+                link.state.note("doubted", [])
             # The feed comes first: it tells what was erased elsewhere, and what a restore undid.
             for _ in range(_ROUNDS):
                 feed.follow(link)
@@ -88,7 +91,7 @@ def _exchange(progress: Progress, *, thorough: bool) -> Link:
                 removals.carry_out(link)
                 if not push.push(link):
                     break
-            if thorough or abs(time.time() - (link.state.recall("checked") or 0)) > _CHECK_SECONDS:
+            if thorough:
                 pull.check_copies(link)
                 link.state.note("checked", time.time())
             pull.fetch(link)

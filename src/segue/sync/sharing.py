@@ -1,7 +1,7 @@
 """Which of this machine's sessions may leave it, and which have something to send."""
 
-import os
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -9,11 +9,13 @@ from segue.capture.checkouts import Checkouts
 from segue.capture.policy import Policy
 from segue.config import Config, Repo
 from segue.digest.fold import Digest
-from segue.model.events import Repository
+from segue.git.identity import Identity
 from segue.privacy.gate import Gate
+from segue.privacy.masks import MASK_START
 from segue.privacy.outbound import Outbound
 from segue.store.archive import Session
-from segue.store.index import Index
+from segue.store.index import UNWRITABLE, Index
+from segue.sync.boundaries import Boundaries
 from segue.sync.opt_outs import OptOuts
 from segue.sync.state import Sent, State
 from segue.wire.messages import Listing
@@ -28,7 +30,7 @@ class Due(NamedTuple):
     listing: Listing | None
     sent: Sent | None
     # Uploaded before a setting kept it home, and rewritten since. Only new masks may reach it.
-    is_held: bool = False
+    masks_only: bool = False
 
     @property
     def is_subagent(self) -> bool:
@@ -36,19 +38,24 @@ class Due(NamedTuple):
 
 
 class Sharing:
-    def __init__(self, config: Config, confirmed: Sequence[str], covered: Sequence[str]) -> None:
+    def __init__(
+        self, config: Config, index: Index, state: State, confirmed: Sequence[str]
+    ) -> None:
         """A repository must match both what the user confirmed and what the workspace covers."""
         self.policy, self.gate = Policy(config), Gate(config.get("redact.patterns"))
-        self._config, self._checkouts = config, Checkouts()
+        self._config, self._index, self._state = config, index, state
+        checkouts, clones, covered = Checkouts(), _clones(index), state.recall("patterns") or ()
+        self._opt_outs = OptOuts(config, index, state, checkouts, clones)
+        self._boundaries = Boundaries(checkouts, clones)
         self.may_name = cache(
             lambda name: is_repository(name) and covers(confirmed, name) and covers(covered, name)
         )
 
-    def due(self, index: Index, state: State, member: str) -> Iterator[Due]:
-        """The newest first."""
-        listings = {(x.repository, x.id): x for x in state.listings("author = ?", member)}
-        all_sent, opt_outs = state.sent(), OptOuts(self._config, index, self._checkouts)
-        for name, id, top, remote, *here in index.rows(
+    def due(self, member: str) -> Iterator[Due]:
+        """The sessions that have something to send, the newest first."""
+        listings = {(x.repository, x.id): x for x in self._state.listings("author = ?", member)}
+        all_sent = self._state.sent()
+        for name, id, top, remote, *here in self._index.rows(
             "SELECT name, id, top, remote, generation, size FROM sessions"
             " WHERE owner = '' AND remote NOT NULL AND messages > 0 ORDER BY ended_at DESC"
         ):
@@ -60,83 +67,96 @@ class Sharing:
                 continue
             if not (session := Session.load(name)):
                 continue
-            if self._may_leave(index, opt_outs, session.digest, top, repository):
+            if self._may_leave(session, top, repository):
                 yield Due(session, repository, listing, sent)
             elif listing and listing.head and not _has_masks(sent, session):
-                yield Due(session, repository, listing, sent, is_held=True)
+                yield Due(session, repository, listing, sent, masks_only=True)
 
-    def switched_off(self, index: Index, among: Collection[str], repo: Repo | None) -> set[str]:
+    def switched_off(self, among: Collection[str], repo: Repo | None) -> set[str]:
         """The sessions, with their subagents, that are of `repo` or edited it. Without `repo`: of
         any repository whose `sync.enabled` is false."""
-        opt_outs = OptOuts(self._config, index, self._checkouts)
-        own = index.rows("SELECT name, id, top FROM sessions WHERE owner = ''")
+        own = self._index.rows("SELECT name, id, top FROM sessions WHERE owner = ''")
         shared = {top for _, id, top in own if id in among}
         off = {
             top
             for name, _, top in own
             if top in shared and (session := Session.load(name))
-            if opt_outs.keep_home(session.digest, repo)
+            if self._opt_outs.keep_home(session, repo)
         }
         return {id for _, id, top in own if top in off}
 
     def outbound(self, digest: Digest) -> Outbound:
         repository = digest.repository
         assert repository
-        return Outbound(
-            self.gate,
-            repository,
-            digest.cwd,
-            partial(self._is_elsewhere, repository),
-            self.may_name,
-        )
+        owns = partial(self._boundaries.owns, repository)
+        return Outbound(self.gate, repository, digest.cwd, owns, self.may_name)
 
-    def _may_leave(
-        self, index: Index, opt_outs: OptOuts, digest: Digest, top: int, repository: str
-    ) -> bool:
+    def _may_leave(self, session: Session, top: int, repository: str) -> bool:
         """A session and its subagents stay home together."""
+        digest = session.digest
         if not digest.repository or (digest.repository.remote or "").lower() != repository:
             return False
-        family = [digest]
-        for (name,) in index.rows(
+        family = [session]
+        for name in self._index.column(
             "SELECT name FROM sessions WHERE top = ? AND id != ?", top, digest.id
         ):
             if not (relative := Session.load(name)):
                 return False
-            family.append(relative.digest)
-        heads = [member for member in family if not _is_subagent(member)]
+            family.append(relative)
+        parents = [member.digest for member in family if not _is_subagent(member.digest)]
+        branches = (branch for member in family for branch in member.digest.branches)
         return (
-            bool(heads)
-            and all(self._is_placed(member) for member in (digest, *heads))
-            and not any(self.policy.against_branch(b) for member in family for b in member.branches)
-            and not any(map(opt_outs.keep_home, family))
+            bool(parents)
+            and not any(map(self.policy.against_branch, branches))
+            and not any(map(self._opt_outs.keep_home, family))
+            and all(map(self._is_placed, (digest, *parents)))
         )
 
     def _is_placed(self, digest: Digest) -> bool:
         """Whether it is known to be in a repository, and on branches, that are shared."""
-        remote = digest.repository.remote if digest.repository else None
-        excludes = self._config.get("sessions.exclude_branches")
-        is_unknown = excludes and (digest.has_turn_on_unknown_branch or not digest.branch_known)
-        return bool(remote and self.may_name(remote.lower()) and not is_unknown)
-
-    def _is_elsewhere(self, repository: Repository, path: str) -> bool:
-        """A checkout may hold another one, or a link to anywhere."""
-        root = repository.root and self._checkouts.enclosing(repository.root)
-        if not (root and repository.root):
+        remote = ((digest.repository and digest.repository.remote) or "").lower()
+        is_branch_unknown = (
+            digest.has_turn_on_unknown_branch
+            or not digest.branch_known
+            or any(MASK_START in branch for branch in digest.branches)
+        )
+        if is_branch_unknown and self._config.get("sessions.exclude_branches"):
             return False
-        checkout = self._checkouts.enclosing(os.path.join(repository.root, path))
-        if checkout == root:
+        return self.may_name(remote) and self._is_really_in(remote, digest)
+
+    def _is_really_in(self, repository: str, digest: Digest) -> bool:
+        """Git may have to search all history to say no, so a no is kept until the next check."""
+        if self._state.listings("id = ? AND repository = ?", digest.id, repository):
+            return True
+        doubted, mark = self._state.recall("doubted") or [], f"{digest.id} {digest.file_edits}"
+        if mark in doubted:
             return False
-        other = checkout and self._checkouts.identify(checkout)
-        return not other or other.home != repository.home
+        if self._boundaries.holds_session(digest):
+            return True
+        with suppress(*UNWRITABLE):
+            self._state.note("doubted", [*doubted, mark])
+        return False
 
 
-def held_mark(session: Session) -> str:
-    """Stands for the generation in `Sent`, once its masks have reached the workspace."""
+def _clones(index: Index) -> list[Identity]:
+    """The checkouts with a remote that sessions here have run in. Some may be gone."""
+    rows = index.rows(
+        "SELECT DISTINCT home, remote, upstream FROM sessions"
+        " WHERE top = n AND messages > 0 AND home NOT NULL AND remote NOT NULL"
+    )
+    return [Identity("", home, home, remote, upstream) for home, remote, upstream in rows]
+
+
+def masks_only_mark(session: Session) -> str:
+    """In `Sent`, says that the workspace got this generation's masks but not its new events."""
     return f"masks of {session.state.generation}"
 
 
 def _has_masks(sent: Sent | None, session: Session) -> bool:
-    return sent is not None and sent.generation in (session.state.generation, held_mark(session))
+    return sent is not None and sent.generation in (
+        session.state.generation,
+        masks_only_mark(session),
+    )
 
 
 def _is_settled(listing: Listing, sent: Sent | None, here: tuple[object, ...]) -> bool:

@@ -19,7 +19,7 @@ FORMAT = 1
 
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, json TEXT) WITHOUT ROWID;
--- Those that can be read. `checksum` is the one last agreed on, or NULL after a change from here.
+-- Those the member can read. `checksum` last matched the server's, or is NULL after an upload.
 CREATE TABLE IF NOT EXISTS repositories (
     name TEXT PRIMARY KEY, cursor INTEGER, checksum INTEGER
 ) WITHOUT ROWID;
@@ -89,7 +89,7 @@ class State:
         self.database.close()
 
     def forget(self) -> None:
-        """All but the withdrawals, which may have yet to reach the workspace."""
+        """Forget all but the withdrawals, which may have yet to reach the workspace."""
         with self.database:
             for table in ("notes", "repositories", "listings", "sent"):
                 self.rows(f"DELETE FROM {table}")
@@ -118,7 +118,7 @@ class State:
         self.database.executemany(_PUT, rows)
 
     def put_own(self, listing: Listing) -> None:
-        """The answer to a change that this device made."""
+        """Store the listing that the workspace returned for a change made here."""
         self.put([listing])
         self.rows("UPDATE repositories SET checksum = NULL WHERE name = ?", listing.repository)
 

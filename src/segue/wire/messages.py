@@ -105,7 +105,7 @@ class ChangesQuery(InRepository):
 class Changes(Struct):
     listings: list[Listing]
     more: bool
-    # As of these listings. A client that sums to another has seen what a restore undid.
+    # As of these listings. If the client's sum differs, the server was restored from a backup.
     checksum: Checksum
 
 
@@ -121,7 +121,7 @@ class Upload(InRepository):
 
     @property
     def head(self) -> str:
-        """The session's head afterwards. By it the server knows a repeated request."""
+        """The session's head afterwards. The server recognises a repeated request by it."""
         link = f"{self.follows} {self.replace} ".encode()
         return blake2b(link + self.chunk, digest_size=16).hexdigest()
 

@@ -1,7 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
 from segue.cli import erasing, options
-from segue.cli.progress import current_index
 from segue.store import catalog
 
 
@@ -11,5 +10,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    index = current_index()
+    index = erasing.open_index()
     erasing.run(index, [catalog.find(index, arguments.id)], arguments)

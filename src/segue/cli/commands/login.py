@@ -1,6 +1,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
+from segue import config
 from segue.cli import syncing, terminal
 from segue.errors import SegueError, UsageError
 from segue.sync import account
@@ -21,6 +22,7 @@ def run(arguments: Namespace) -> None:
     if arguments.new_device:
         _new_device(arguments)
         return
+    config.load()  # If it cannot be read, fail before the code is spent.
     last = account.last()
     if not (arguments.url or last):
         raise SegueError(

@@ -1,7 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
 from segue.cli import erasing, options, rows, terminal
-from segue.cli.progress import current_index
 from segue.errors import SegueError, UsageError
 from segue.store import catalog
 from segue.store.catalog import Entry
@@ -21,7 +20,7 @@ def run(arguments: Namespace) -> None:
     given = [arguments.repo, arguments.before, arguments.branch]
     if "" in given or not any(given):
         raise UsageError("Say what to purge, with --repo, --before or --branch and a value.")
-    index = current_index()
+    index = erasing.open_index()
     filters = Wishes(all=True, repo=arguments.repo).resolve(index, options.here())
     until = arguments.before and moment(arguments.before)
     entries = _of_one_repository(

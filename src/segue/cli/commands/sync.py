@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from segue import sync
+from segue import config, sync
 from segue.cli import syncing, terminal
 from segue.cli.progress import current_index
 from segue.sync import account
@@ -16,20 +16,21 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    config.load()  # If it cannot be read, fail now and not after a warning that says the same.
     if arguments.status:
         _status(arguments.json)
         return
     account.require()
     if arguments.withdraw:
-        from segue.sync import standing
+        from segue.sync import offline
 
-        standing.withdraw(uploads := sync.withdrawable(current_index(), None))
+        offline.withdraw(uploads := sync.withdrawable(current_index(), None))
         terminal.hint(f"Withdrawing {plural(len(uploads), 'session')}. The copies here stay.")
     syncing.run(arguments)
 
 
 def _status(as_json: bool) -> None:
-    from segue.sync.standing import Status
+    from segue.sync.offline import Status
 
     status = sync.status(current_index()) or Status()
     if as_json:

@@ -12,6 +12,7 @@ from segue.sync import removals
 from segue.sync.account import Account
 from segue.sync.sharing import Sharing
 from segue.sync.state import State
+from segue.wire.patterns import covers
 
 
 class Status(NamedTuple):
@@ -30,7 +31,7 @@ class Status(NamedTuple):
 def status(index: Index, account: Account) -> Status:
     with closing(State()) as state:
         covered, closed = state.recall("patterns") or [], state.recall("closed") or []
-        due = Sharing(config.load(), account.confirmed, covered).due(index, state, account.member)
+        due = Sharing(config.load(), index, state, account.confirmed).due(account.member)
         return Status(
             account.url,
             account.member,
@@ -47,13 +48,11 @@ def status(index: Index, account: Account) -> Status:
 def preview(index: Index, account: Account, patterns: Sequence[str]) -> Counter[str]:
     """How many sessions of each repository would be uploaded if these were confirmed too."""
     with closing(State()) as state:
-        covered = state.recall("patterns") or []
-        already = Sharing(config.load(), account.confirmed, covered)
-        sharing = Sharing(config.load(), [*account.confirmed, *patterns], covered)
+        sharing = Sharing(config.load(), index, state, [*account.confirmed, *patterns])
         return Counter(
             due.repository
-            for due in sharing.due(index, state, account.member)
-            if not (due.is_held or due.is_subagent or already.may_name(due.repository))
+            for due in sharing.due(account.member)
+            if not (due.masks_only or due.is_subagent or covers(account.confirmed, due.repository))
         )
 
 
@@ -66,11 +65,10 @@ def shared_ids(account: Account) -> set[str]:
 def uploads(index: Index, account: Account, repo: Repo | None) -> list[tuple[str, str]]:
     """This machine's sessions in the workspace that `sync.enabled` now keeps home, by repository
     and id. With `repo`, only its own and those that edited it."""
-    settings = config.load()
-    sharing = Sharing(settings, (), ())
     with closing(State()) as state:
         live = state.listings("author = ? AND head != ''", account.member)
-    kept_home = sharing.switched_off(index, {listing.id for listing in live}, repo)
+        sharing = Sharing(config.load(), index, state, account.confirmed)
+        kept_home = sharing.switched_off({listing.id for listing in live}, repo)
     return [(listing.repository, listing.id) for listing in live if listing.id in kept_home]
 
 
