@@ -1,5 +1,6 @@
 """What every agent's reader and writer must do, whatever its format."""
 
+import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import import_module
@@ -251,6 +252,17 @@ def test_reading_changes_no_log(log):
     before = snapshot()
     assert said(read(log))
     assert snapshot() == before
+
+
+@every_agent
+def test_an_agent_cannot_resume_a_log_outside_its_own_folders(log, machine):
+    log.turn("Hello.")
+    elsewhere = shutil.copytree(machine.home, machine.home.with_name("second account"))
+    copies = [path.replace(str(machine.home), str(elsewhere)) for path in logs_of(log.agent)]
+    agent = AGENTS[log.agent]
+    resumable = agent.resume_arguments(log.native_id, logs_of(log.agent)) is not None
+    assert resumable == (log.agent not in ("cursor", "windsurf", "vscode"))
+    assert agent.resume_arguments(log.native_id, copies) is None
 
 
 @every_agent

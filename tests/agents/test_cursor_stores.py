@@ -163,3 +163,4 @@ def test_only_the_command_lines_own_chats_are_resumed_by_id(machine):
     assert AGENTS["cursor"].resume_arguments("c1", logs_of("cursor")) is None
     Store(machine)
     assert AGENTS["cursor"].resume_arguments("c1", logs_of("cursor")) == ["--resume", "c1"]
+    assert AGENTS["cursor"].resume_arguments("c1", ["/mnt/.cursor/chats/w/c1/store.db"]) is None

@@ -162,6 +162,8 @@ def test_a_relocated_database_is_found(log, machine, monkeypatch, variable, valu
     log.turn("One.").path.rename(machine.home / path)
     monkeypatch.setenv(variable, str(machine.home / value))
     assert said(read(log)) == ["One.", "Done."]
+    assert OPENCODE.resume_arguments("s", [str(machine.home / path)]) == ["--session", "s"]
+    assert OPENCODE.resume_arguments("s", [str(log.path)]) is None
 
 
 def test_writing_needs_a_working_opencode(machine):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from segue.agents.base import Agent, Reader
-from segue.agents.shared.locations import data_folder
+from segue.agents.shared.locations import data_folder, within
 
 
 class AmazonQ(Agent):
@@ -26,7 +26,8 @@ class AmazonQ(Agent):
         """It can only continue a folder's latest chat, so that has to be this one."""
         from segue.agents.shared.q_database import still_holds
 
-        return ["chat", "--resume"] if still_holds(logs, native_id) else None
+        is_latest = still_holds(within(self.roots(), logs), native_id)
+        return ["chat", "--resume"] if is_latest else None
 
     def prompt_arguments(self, prompt: str) -> list[str]:
         return ["chat", prompt]

@@ -87,7 +87,7 @@ def tab_events(path: str, reading: Reading) -> Iterator[Event]:
     if cwd and messages:
         yield Start(key="start", cwd=cwd)
     yield from _conversation(tab, messages, cwd)
-    # The plugins name a tab after its latest prompt, which is no title for the whole session.
+    # The plugins name a tab after its latest prompt, which does not describe the whole session.
     if messages and tab.title not in (*_UNTITLED, *(message.body for message in messages)):
         yield Title(key=f"title:{short_hash(tab.title)}", text=tab.title)
 

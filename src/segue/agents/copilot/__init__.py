@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from segue.agents.base import Agent, Reader, Writer, relocated
+from segue.agents.shared.locations import within
 
 EVENTS = "events.jsonl"
 WORKSPACE = "workspace.yaml"
@@ -42,5 +43,6 @@ class Copilot(Agent):
 
     def resume_arguments(self, native_id: str, logs: Sequence[str]) -> list[str] | None:
         # It refuses the flat files of early versions, and a subagent has no folder.
+        logs = within(self.roots(), logs)
         resumable = any(log.endswith(os.path.join(native_id, EVENTS)) for log in logs)
         return [f"--resume={native_id}"] if resumable else None

@@ -1,4 +1,4 @@
-"""Turning the events of one agent of a Copilot CLI session, main or sub, into Segue's."""
+"""Translating the events of Copilot CLI's main agent, or of one subagent, into Segue's."""
 
 from collections.abc import Iterator
 
@@ -44,9 +44,9 @@ class Progress(Struct):
     checkout: Checkout | None = None
     # For each call without a result: where its event's line is, and its place in that event.
     pending: dict[str, tuple[int, int]] = {}
-    # Calls' summaries stand in for intents only in a session that reports none.
+    # Calls' summaries serve as intents, and are retracted at the first `report_intent`.
     reports_intent: bool = False
-    summarised: bool = False
+    has_summary_intents: bool = False
     meter: Meter = field(default_factory=Meter)
 
 
@@ -56,7 +56,7 @@ class Conversation:
         self._progress = progress
         self._problems = problems
         self._calls: dict[str, Call] = {}
-        self._summaries: list[str] | None = None if progress.summarised else []
+        self._summary_keys: list[str] | None = None if progress.has_summary_intents else []
         self._seen: set[str] = set()
         self._offset = 0
         self._handlers = {
@@ -149,17 +149,17 @@ class Conversation:
     def _intent(self, call: Call) -> Iterator[Event]:
         progress, key, at = self._progress, f"{call.tool.key}:intent", call.tool.at
         if call.tool.name == "report_intent":
-            if progress.summarised and not progress.reports_intent:
-                if self._summaries is None:
+            if progress.has_summary_intents and not progress.reports_intent:
+                if self._summary_keys is None:
                     raise StaleCursor
-                yield Retraction(key=f"{key}:instead", keys=self._summaries)
+                yield Retraction(key=f"{key}:instead", keys=self._summary_keys)
             progress.reports_intent = True
             if text := loose.text(call.arguments, "intent"):
                 yield Intent(key=key, at=at, text=text)
         elif not progress.reports_intent and (text := call.intention):
-            progress.summarised = True
-            if self._summaries is not None:
-                self._summaries.append(key)
+            progress.has_summary_intents = True
+            if self._summary_keys is not None:
+                self._summary_keys.append(key)
             yield Intent(key=key, at=at, text=text)
 
     def _result(self, _: str, at: str | None, data: Data) -> Iterator[Event]:

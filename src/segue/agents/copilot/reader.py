@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct, field
@@ -29,10 +30,17 @@ class _State(Struct):
     position: Position = Position()
     progress: Progress = field(default_factory=Progress)
     first_prompt: int | None = None  # an offset
-    # Hashes of what the sidecars said, and the key under which the to-dos were yielded.
-    title: str = ""
-    todos: str = ""
+    # Of the title and the to-dos that were last yielded.
+    title_hash: str = ""
+    todos_hash: str = ""
     todos_key: str = ""
+
+
+class _Opening(NamedTuple):
+    """When a log was begun, and what it says of the session. Both are `None` while it is empty."""
+
+    at: str | None
+    data: Data | None
 
 
 def sessions_in(path: str) -> Mapping[str, str | None]:
@@ -46,11 +54,11 @@ def sessions_in(path: str) -> Mapping[str, str | None]:
 def read(reading: Reading) -> Iterator[Event]:
     logs = [path for path in reading.paths if path.endswith(".jsonl")]
     if own := [path for path in logs if _native_id(path) == reading.native_id]:
-        # A flat file was left behind by a migration, and of two copies the newer went on.
+        # Prefer a folder's log to the flat file that it was migrated from, then the newer copy.
         path = max(own, key=lambda path: (path.endswith(EVENTS), os.path.getmtime(path)))
         return _Session(reading, path).events()
     # A fork copies the subagents too, but they belong to the session that was begun first.
-    for path in sorted(logs, key=lambda path: (_opening(path) or ("",))[0] or ""):
+    for path in sorted(logs, key=lambda path: _opening(path).at or ""):
         if subagent := subagents_in(path).get(reading.native_id):
             return _read_subagent(reading, path, subagent)
     return iter(())
@@ -71,14 +79,15 @@ class _Session:
         with LineLog(self._path, RECORD, problems, state.position) as log:
             conversation = Conversation(log, state.progress, problems)
             if self._whole:
-                if (opening := _opening(self._path)) is None:
+                opening = _opening(self._path)
+                if opening.data is None:
                     return
-                yield from self._start(*opening, conversation)
+                yield from self._start(opening.at, opening.data, conversation)
             yield from self._conversation(log, conversation)
             yield from self._title(log)
             yield from self._todos()
             state.path, state.position = self._path, log.position()
-        # Nothing but a rewind takes events out of a sound log.
+        # Only a rewind removes events from an undamaged log.
         if self._whole and not problems.unreadable_lines and not problems.unfinished_lines:
             reading.missing_is_rewound = True
         if state.first_prompt is not None:
@@ -115,7 +124,7 @@ class _Session:
                     yield from self._todos(event) if log.offset > last_query else ()
 
     def _title(self, log: LineLog[Record]) -> Iterator[Event]:
-        """The name starts out as the first prompt, cut short if need be, which is no title."""
+        """A name that only repeats the start of the first prompt is the default, not a title."""
         state, by_user = self._state, self._workspace.get("user_named") == "true"
         name = " ".join((self._workspace.get("name") or self._workspace.get("summary", "")).split())
         record = None if state.first_prompt is None else log.record_at(state.first_prompt)
@@ -124,10 +133,10 @@ class _Session:
             return
         if not by_user and " ".join(first.content.split()).startswith(name.rstrip(".…")):
             return
-        if (digest := short_hash(f"{by_user}{name}")) != state.title:
-            if state.title:
+        if (digest := short_hash(f"{by_user}{name}")) != state.title_hash:
+            if state.title_hash:
                 raise StaleCursor
-            state.title = digest
+            state.title_hash = digest
             yield Title(key="title", text=name, by_user=by_user)
 
     def _todos(self, query: Result | None = None) -> Iterator[Event]:
@@ -135,19 +144,19 @@ class _Session:
         if (items := sidecars.todos(self._folder, self._reading.problems)) is None:
             return
         digest = short_hash(repr(items))
-        if query or digest != state.todos:
+        if query or digest != state.todos_hash:
             key = f"{query.call if query else short_hash(state.todos_key)}:todos:{digest}"
             if state.todos_key:
                 yield Retraction(key=f"{key}:instead", keys=[state.todos_key])
-            state.todos, state.todos_key = digest, key
+            state.todos_hash, state.todos_key = digest, key
             yield Todos(key=key, at=query.at if query else None, items=items)
 
 
 def _read_subagent(reading: Reading, path: str, subagent: Subagent) -> Iterator[Event]:
-    _, opening = _opening(path) or (None, Data())
+    opening = _opening(path).data or Data()
     progress = Progress(cwd=(opening.context or opening).cwd)
     parent = session_id(Copilot.name, subagent.parent or _native_id(path))
-    # The session that holds the log has counted its problems.
+    # The log's problems are counted with the main session.
     with LineLog(path, RECORD, Problems()) as log:
         conversation = Conversation(log, progress, Problems())
         started = log.record_at(subagent.offsets[0])
@@ -161,15 +170,14 @@ def _read_subagent(reading: Reading, path: str, subagent: Subagent) -> Iterator[
                 yield from conversation.events_of(record, data, offset)
 
 
-def _opening(path: str) -> tuple[str | None, Data] | None:
-    """When the log was begun, and what it says of the session. `None` while it is empty."""
+def _opening(path: str) -> _Opening:
     problems = Problems()
     with LineLog(path, RECORD, problems) as log:
         records = list(islice(log, _OPENING_RECORDS))
     if not records:
         if problems.unreadable_lines:
             raise UnrecognisedLog("no events")
-        return None
+        return _Opening(None, None)
     start = Data()
     for record in records:
         data = record.decoded() or Data()
@@ -180,7 +188,7 @@ def _opening(path: str) -> tuple[str | None, Data] | None:
         elif trusted := _TRUSTED_FOLDER.fullmatch(data.message):
             # Early versions name their folder only here.
             start.cwd = trusted[1]
-    return timestamp(records[0].timestamp), start
+    return _Opening(timestamp(records[0].timestamp), start)
 
 
 def _native_id(path: str) -> str:

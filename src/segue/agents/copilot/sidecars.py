@@ -41,7 +41,7 @@ def _folded(text: str) -> str:
 
 
 def todos(folder: str, problems: Problems) -> list[Todo] | None:
-    """The model writes this database itself, so a table that it has reshaped is no failure."""
+    """The model can alter this database, so an unknown schema is counted and not raised."""
     try:
         with read_only(os.path.join(folder, DATABASE)) as database:
             if "todos" in tables(database):

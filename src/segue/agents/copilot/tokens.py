@@ -24,8 +24,9 @@ def usage(key: str, at: str | None, tokens: Tokens) -> Usage:
 
 
 class Meter(Struct):
-    """Versions that record no single responses give totals on shutdown, subagents included."""
+    """For versions that log only totals, at shutdown. These include the subagents'."""
 
+    # Whether the log has a usage record for each response, which makes the totals redundant.
     itemised: bool = False
     # The totals of the last shutdown, by model, and the output that messages have stated since.
     totals: dict[str, Tokens] = {}
@@ -44,7 +45,7 @@ class Meter(Struct):
                 yield usage(f"{key}:{model}", at, Tokens(model, *growth))
 
     def _are_cumulative(self, totals: dict[str, Tokens]) -> bool:
-        """Some versions start from zero in each process. The stated output tells which."""
+        """Some versions restart at zero in each process. The output since then shows which."""
         if any(min(_growth(old, totals.get(model))) < 0 for model, old in self.totals.items()):
             return False
         earlier, total = (sum(t.output_tokens for t in of.values()) for of in (self.totals, totals))

@@ -45,11 +45,11 @@ class Call:
 
     @property
     def intention(self) -> str:
-        """The call's summary, unless the CLI made that up from a path, a pattern or the like."""
+        """The call's summary, unless the CLI generated it from an argument such as a path."""
         summary = self.request.intention_summary or ""
-        made_from = (loose.text(self.arguments, name) for name in self.arguments)
-        made_up = self.tool.action == "ask" or any(part and part in summary for part in made_from)
-        return summary if summary == self.arguments.get("description") or not made_up else ""
+        values = (loose.text(self.arguments, name) for name in self.arguments)
+        generated = self.tool.action == "ask" or any(part and part in summary for part in values)
+        return summary if summary == self.arguments.get("description") or not generated else ""
 
     def questions(self) -> Iterator[Question]:
         tool, arguments = self.tool, self.arguments
@@ -84,7 +84,7 @@ class Call:
             if self.operation == "create":
                 edit.change, edit.diff = "add", file_diff("", loose.text(arguments, "file_text"))
             elif hunks := without_file_headers(shown):
-                edit.diff = _without_phantom_line(hunks)
+                edit.diff = _without_extra_last_line(hunks)
             else:
                 edit.diff = fragment_diff(old, new if old else "\n" + new)
             yield edit
@@ -100,8 +100,8 @@ def _choices(value: object) -> Iterator[str]:
                 yield from _choices(member)
 
 
-def _without_phantom_line(hunks: str) -> str:
-    """The CLI's diffs take what follows a file's final newline for one more, empty, line."""
+def _without_extra_last_line(hunks: str) -> str:
+    """The CLI's diffs show an extra, empty line after a file's final newline."""
     start = hunks.rfind("\n@@") + 1
     header, *lines = hunks[start:].removesuffix("\n").split("\n")
     if not (ranges := _HUNK.fullmatch(header)):
@@ -116,7 +116,7 @@ def _without_phantom_line(hunks: str) -> str:
 
 
 def _drop_empty_last_line(lines: list[str], other_side: str) -> bool:
-    """From one side of a hunk. If both sides had that line, it stays as the other's."""
+    """Drop it from one side of a hunk. A context line becomes a line of `other_side` only."""
     own = [number for number, line in enumerate(lines) if line[:1] != other_side]
     if not own or len(lines[last := own[-1]]) > 1:
         return False

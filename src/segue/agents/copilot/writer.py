@@ -33,10 +33,8 @@ class CopilotWriter:
 
         events, parent = [], None
         for number, (kind, body) in enumerate(bodies):
-            event_id, data = (
-                str(uuid.uuid5(session, str(number))),
-                body | {"segue": handoff.origin.mark},
-            )
+            event_id = str(uuid.uuid5(session, str(number)))
+            data = body | {"segue": handoff.origin.mark}
             events.append(
                 {"type": kind, "data": data, "id": event_id, "timestamp": at, "parentId": parent}
             )

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from segue.agents.base import Agent, Reader, relocated
-from segue.agents.shared.locations import EDITOR_DATABASES, config_folder
+from segue.agents.shared.locations import EDITOR_DATABASES, config_folder, within
 
 
 class Cursor(Agent):
@@ -40,6 +40,7 @@ class Cursor(Agent):
 
     def resume_arguments(self, native_id: str, logs: Sequence[str]) -> list[str] | None:
         # The command line knows only its own chats, not the editor's.
+        logs = within(self.roots(), logs)
         own = any(log.endswith("store.db") and log.split(os.sep)[-4] == "chats" for log in logs)
         return ["--resume", native_id] if own else None
 

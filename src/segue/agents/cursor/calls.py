@@ -20,8 +20,8 @@ _ACTIONS = by_tool_name(
         "shell": "runterminalcmd runterminalcommand shell bash",
         "read": "read readfile listdir ls glob globfilesearch filesearch grep grepsearch rg search "
         "ripgreprawsearch codebasesearch semanticsearch semanticsearchfull readlints",
-        "edit": "editfile edit searchreplace strreplace write multiedit applypatch deletefile delete "
-        "editnotebook reapply",
+        "edit": "editfile edit searchreplace strreplace write multiedit applypatch deletefile "
+        "delete editnotebook reapply",
         "ask": "askquestion",
         "delegate": "task",
         "plan": "todowrite createplan",
@@ -35,12 +35,12 @@ class Outcome(NamedTuple):
     text: str = ""
     exit_code: int | None = None
     failed: bool = False
-    # The change as the editor recorded it, which tells more than the arguments.
+    # The change as the editor recorded it, which is more exact than the arguments.
     diff: str | None = None
     created: bool = False
 
 
-# Of a call in a store that keeps no results.
+# The outcome of every call in a store that keeps no results.
 UNRECORDED = Outcome()
 
 

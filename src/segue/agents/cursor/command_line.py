@@ -68,11 +68,11 @@ class _Blobs:
         query = "SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?"
         data: bytes | None = self._database.execute(query, (name,)).get
         if data is None:
-            self._pass_over()
+            self._count_unreadable()
         return data or b""
 
     def messages(self, references: list[bytes]) -> Iterator[loose.Object]:
-        """The model's view. A blob is a message, or a node with one and with more references."""
+        """What the model was sent. A blob is a message, or a node with a message and references."""
         pending, expanded = references[::-1], set()
         while pending:
             reference = pending.pop()
@@ -88,7 +88,7 @@ class _Blobs:
                 yield message
 
     def turns(self, root: Message) -> Iterator[Event]:
-        """The person's view, of which the text is understood."""
+        """What the user was shown. Only its text is decoded, not its tool calls."""
         for reference in root.values(8):
             turn = self._node(self._follow(reference).value(1))
             if turn.value(1) and (prompt := self._follow(turn.value(1)).text(1)):
@@ -106,9 +106,9 @@ class _Blobs:
         try:
             return Message(data)
         except UnrecognisedLog:
-            self._pass_over()
+            self._count_unreadable()
             return Message(b"")
 
-    def _pass_over(self) -> None:
+    def _count_unreadable(self) -> None:
         self.missing = True
         self._problems.unreadable_lines += 1

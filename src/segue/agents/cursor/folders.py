@@ -22,6 +22,7 @@ def inferred(mentioned: list[str], logs: list[str]) -> str | None:
 
 
 def _encodings(folder: str) -> tuple[str, str]:
+    # An empty slug would match the empty name that every absolute path starts with.
     return _slug(folder) or os.sep, md5(folder.encode(), usedforsecurity=False).hexdigest()
 
 

@@ -10,14 +10,14 @@ from segue.agents.shared.chats import Chat
 from segue.model.events import Compaction, Prompt, Reply, Thought
 from segue.model.ids import short_hash
 
-_PASSED_OVER = ("image", "file", "redacted-reasoning", "tool-result", "tool_result")
+_IGNORED_PARTS = ("image", "file", "redacted-reasoning", "tool-result", "tool_result")
 _SHELL_ENVELOPE = r"(?s)Exit code: (-?\d+)\s+Command output:\s+```\n(.*)```"
 # Context that Cursor adds is in elements with snake-case names, unlike any HTML that is typed.
 _INJECTED = r"\s*<(rules|timestamp|[a-z]+(_[a-z]+)+)[ >]"
 
 
 def add(chat: Chat, messages: list[loose.Object], problems: Problems, *, results: bool) -> None:
-    """With `results`, the store keeps them, so a call without one has not ended."""
+    """`results` says that the store keeps them, so a call without one is still running."""
     ended = {
         loose.text(part, "toolCallId"): _outcome(part)
         for message in messages
@@ -71,7 +71,7 @@ def _add_assistant(
         # A patch is passed as bare text.
         arguments = loose.parsed(given) or {"patch": given}
         calls.add(chat, loose.text(part, "toolName", "name"), arguments, None, outcome)
-    elif kind not in _PASSED_OVER:
+    elif kind not in _IGNORED_PARTS:
         problems.unknown(f"part {kind}")
 
 

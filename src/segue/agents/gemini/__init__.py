@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from segue.agents.base import Agent, Reader, Writer, relocated
+from segue.agents.shared.locations import within
 
 
 class Gemini(Agent):
@@ -35,7 +36,9 @@ class Gemini(Agent):
         return GeminiWriter(self.roots()[0])
 
     def resume_arguments(self, native_id: str, logs: Sequence[str]) -> list[str] | None:
-        return None if all(map(parent_of, logs)) else ["--resume", native_id]
+        # A subagent cannot be resumed.
+        resumable = any(not parent_of(log) for log in within(self.roots(), logs))
+        return ["--resume", native_id] if resumable else None
 
 
 def parent_of(log: str) -> str | None:

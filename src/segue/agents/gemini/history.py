@@ -1,4 +1,4 @@
-"""Replaying a log's operations into all that was said, which is more than the model still sees.
+"""Replaying a log's operations to get every message, even those that the model no longer sees.
 
 A rewind takes messages back. Removals and patches do not: they only shorten the model's context.
 """
@@ -12,7 +12,7 @@ from segue.agents.gemini.records import MESSAGE, Message, Record, parts_of, text
 from segue.agents.reading import Problems, StaleCursor
 from segue.agents.shared.jsonl import LineLog, decode_leniently
 
-# The one sure sign of a compaction: this reply, from no model, follows the summary.
+# Marks a compaction: the CLI itself writes this reply after the summary.
 _SUMMARY_ACKNOWLEDGED = "Got it. Thanks for the additional context!"
 _TYPES = ("user", "gemini", "info", "warning", "error")
 
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
 
 class History:
     def __init__(self, problems: Problems, *, partial: bool) -> None:
-        """A `partial` history lacks the earlier messages, and gives up where it needs them."""
+        """A `partial` history starts at a cursor, and raises `StaleCursor` if it needs more."""
         self.header: Record | None = None
         self.title: str | None = None
         # The message in which the CLI describes the workspace to the model.
@@ -43,6 +43,7 @@ class History:
         self.rewound: dict[str, Entry] = {}
         # After a compaction the CLI writes the messages that it keeps again, under new ids.
         self.copies: dict[str, Entry] | None = None
+        # For each copy's id, its original's, or "" if it has none.
         self._originals: dict[str, str] = {}
         self._problems = problems
         self._partial = partial

@@ -11,7 +11,7 @@ from segue.model.events import Compaction, Event, Notice, Prompt, Reply, Thought
 from segue.model.handoff import OWN_WORDS, Origin
 from segue.model.times import timestamp
 
-# How the messages start that the CLI sends in the user's name.
+# The beginnings of messages that the CLI sends as the user.
 _INJECTED = (
     "This is the Gemini CLI. We are setting up the context",
     "Here is the user's editor context as a JSON object.",
@@ -34,7 +34,7 @@ _USER_SHELL = re.compile(
 def events_of(
     message: Message, is_summary: bool, cwd: str | None, problems: Problems
 ) -> Iterator[Event]:
-    """In the order in which the CLI fills a message in, so that a later version only adds some."""
+    """In the order that the CLI fills a message in, so its later versions only append events."""
     key, at, text = message.id, timestamp(message.timestamp), text_of(message.content)
     if Origin.find(key):
         text = text_of(message.display_content) or text
@@ -63,7 +63,7 @@ def _typed(key: str, at: str | None, text: str) -> Iterator[Event]:
 
 
 def _without_hook_context(text: str) -> str:
-    """Hooks put theirs before the prompt at the start of a session, and later after it."""
+    """A hook's context comes before the first prompt of a session, and after later ones."""
     if text.startswith(_HOOK_OPENS) and _HOOK_CLOSES in text:
         text = text.partition(_HOOK_CLOSES)[2].removeprefix("\n\n")
     if text.endswith(_HOOK_CLOSES) and _HOOK_OPENS in text:

@@ -30,12 +30,12 @@ class _State(Struct):
     cwd: str | None = None
     # How far each log was read. A whole-file session has its size and time here instead.
     files: dict[str, Position] = {}
-    title: str | None = None  # its key
-    # The ids of the latest messages, and the latest time. Any message may be written again.
+    title_key: str | None = None
+    # The ids of the latest messages and the latest time, to detect one that is written again.
     recent: list[str] = []
     latest: str = ""
-    # Checksums of the events of the last message, which usually is written again with more.
-    told: list[int] = []
+    # Checksums of the last message's events. The CLI writes it again as it gains tool calls.
+    yielded: list[int] = []
 
 
 def sessions_in(path: str) -> Mapping[str, str | None]:
@@ -63,7 +63,7 @@ def read(reading: Reading) -> Iterator[Event]:
     history = History(reading.problems, partial=not whole)
     reading.cursor = None
     with ExitStack() as open_logs:
-        for path in sorted(reading.paths, key=_age):
+        for path in sorted(reading.paths, key=_file_order):
             if path.endswith(".json"):
                 status = os.stat(path)
                 stamp = Position(status.st_size, status.st_mtime_ns)
@@ -83,10 +83,10 @@ def read(reading: Reading) -> Iterator[Event]:
             state.cwd = start_folder(reading.paths, history)
             yield from _opening(reading.paths[0], history, state.cwd)
         for entry in history.entries.values():
-            yield from _news(entry, state, reading.problems, whole)
-        yield from _taken_back(history)
+            yield from _unread_events(entry, state, reading.problems, whole)
+        yield from _rewound_events(history)
     yield from _title(reading.paths[0], history, state)
-    # Without a cursor, the next reading looks for the folder again, or sees a whole compaction.
+    # While the folder is unknown or a compaction is half written, the next reading starts over.
     if state.cwd and history.copies is None:
         reading.save(state)
 
@@ -100,25 +100,25 @@ def _opening(path: str, history: History, cwd: str | None) -> Iterator[Event]:
         yield origin.lineage()
 
 
-def _news(entry: Entry, state: _State, problems: Problems, whole: bool) -> list[Event]:
+def _unread_events(entry: Entry, state: _State, problems: Problems, whole: bool) -> list[Event]:
     """Those of a message's events that no earlier reading has yielded."""
     message = entry.message()
     events = list(events_of(message, entry.is_summary, state.cwd, problems))
     at = timestamp(message.timestamp) or state.latest
     checksums = [crc32(msgspec.json.encode(event)) for event in events]
-    told = state.told if [message.id] == state.recent[-1:] else None
-    if told is None:
+    yielded = state.yielded if [message.id] == state.recent[-1:] else None
+    if yielded is None:
         if not whole and (message.id in state.recent or at < state.latest):
             raise StaleCursor
         state.recent = [*state.recent[1 - _RECENT_MESSAGES :], message.id]
-    elif checksums[: len(told)] != told:
+    elif checksums[: len(yielded)] != yielded:
         raise StaleCursor
-    state.told, state.latest = checksums, max(at, state.latest)
-    return events[len(told or ()) :]
+    state.yielded, state.latest = checksums, max(at, state.latest)
+    return events[len(yielded or ()) :]
 
 
-def _taken_back(history: History) -> Iterator[Event]:
-    """Named one by one: a turn may also be missing because the CLI deleted one of the files."""
+def _rewound_events(history: History) -> Iterator[Event]:
+    """Retracted by key, since a missing turn may only mean that the CLI deleted a file."""
     keys = []
     for entry in history.rewound.values():
         for event in events_of(entry.message(), entry.is_summary, None, Problems()):
@@ -134,13 +134,13 @@ def _title(path: str, history: History, state: _State) -> Iterator[Event]:
     # A subagent's summary is its answer.
     if history.title and not parent_of(path):
         key = f"title:{short_hash(history.title)}"
-        if key != state.title:
-            state.title = key
+        if key != state.title_key:
+            state.title_key = key
             yield Title(key=key, text=history.title)
 
 
-def _age(path: str) -> tuple[str, bool, int]:
-    """A session goes on in a later file, in a conversion to a log, or in a copy that grows."""
+def _file_order(path: str) -> tuple[str, bool, int]:
+    """Oldest first: by start time, then whole-file JSON before its log, then smaller copies."""
     return _header_field(path, "startTime"), path.endswith(".jsonl"), os.path.getsize(path)
 
 

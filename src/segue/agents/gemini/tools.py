@@ -67,14 +67,14 @@ def events_of(
         text = call_text(action, call.args)
         tool = Tool(key=f"{message.id}:{number}", at=at, name=call.name, action=action, text=text)
         yield tool
-        yield from _declared(tool, call)
+        yield from _events_in_arguments(tool, call)
         if call.status in _FINISHED:
             finished.append((tool, call))
     for tool, call in finished:
         yield from _outcome(tool, call, cwd)
 
 
-def _declared(tool: Tool, call: Call) -> Iterator[Event]:
+def _events_in_arguments(tool: Tool, call: Call) -> Iterator[Event]:
     if call.name == "ask_user":
         yield from questions(tool, call.args)
     elif call.name == "update_topic":
@@ -131,7 +131,7 @@ def _shell_output(text: str) -> tuple[str, dict[str, str]]:
 
 
 def _edit(key: str, at: str | None, call: Call, cwd: str | None) -> Edit:
-    """What was shown is what was written: the user may have changed what the model proposed."""
+    """Prefer the displayed change to the arguments, which the user may have amended."""
     shown = decode_leniently(call.result_display, _CHANGE) or _Change()
     edit = Edit(key=key, at=at, path=absolute(shown.file_path or call.args["file_path"], cwd))
     before, after = shown.original_content, shown.new_content

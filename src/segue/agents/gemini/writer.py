@@ -40,8 +40,8 @@ class GeminiWriter:
         slug = projects.registered(self._root).get(cwd) or projects.marked(self._root).get(cwd)
         hashed = self._folder(projects.path_hash(cwd))
         if not slug and os.path.isdir(hashed):
-            # Only an old CLI has been here. A new one will copy this folder to one with a slug,
-            # but would leave the user's sessions behind if that folder were there already.
+            # Only an old CLI has used this project. A new one copies the hashed folder to a slug
+            # folder unless that exists, so creating it would hide the user's old sessions.
             path = os.path.join(hashed, f"{name}.json")
             data = ascii_lines([{**header, "messages": messages}])
         else:

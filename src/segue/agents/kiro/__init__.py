@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from segue.agents.base import Agent, Reader, relocated
-from segue.agents.shared.locations import data_folder
+from segue.agents.shared.locations import data_folder, within
 
 
 class Kiro(Agent):
@@ -24,6 +24,7 @@ class Kiro(Agent):
     def resume_arguments(self, native_id: str, logs: Sequence[str]) -> list[str] | None:
         from segue.agents.shared.q_database import still_holds
 
+        logs = within(self.roots(), logs)
         kept = any(log.endswith(".jsonl") for log in logs) or still_holds(logs, native_id)
         return ["chat", "--resume-id", native_id] if kept else None
 

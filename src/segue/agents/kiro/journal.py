@@ -1,4 +1,4 @@
-"""`<id>.jsonl`, which only grows, and the `<id>.json` beside it, which is rewritten."""
+"""A session's journal, `<id>.jsonl`, which only grows, and its rewritten sidecar, `<id>.json`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -76,7 +76,7 @@ class State(Struct):
     position: Position | None = None
     # Where the latest reply starts. Results answer its calls.
     last_reply: int | None = None
-    # A hash of what the events so far took from the sidecar.
+    # Of the sidecar's folder, start time and model. If they change, the journal is read again.
     sidecar_hash: str = ""
     started: bool = False
     # How many turns the sidecar gave an end time for.

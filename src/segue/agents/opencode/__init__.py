@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from segue.agents.base import Agent, Reader, Writer, relocated
+from segue.agents.shared.locations import within
 
 # The OpenCode agent and provider that imported messages name. Unlike ids, these survive a fork.
 IMPORTER = "segue-handoff"
@@ -36,20 +37,21 @@ class OpenCode(Agent):
 
         return writer
 
-    def resume_arguments(self, native_id: str, logs: Sequence[str]) -> list[str]:
-        return ["--session", native_id]
+    def resume_arguments(self, native_id: str, logs: Sequence[str]) -> list[str] | None:
+        # OPENCODE_DB hides the usual databases from it.
+        found = database() in logs if os.environ.get("OPENCODE_DB") else within(self.roots(), logs)
+        return ["--session", native_id] if found else None
 
     def caveats(self) -> list[str]:
-        if os.path.isdir(os.path.join(_data_folder(), "storage", "session")) and not os.path.exists(
-            database()
-        ):
+        old_sessions = os.path.join(_data_folder(), "storage", "session")
+        if os.path.isdir(old_sessions) and not os.path.exists(database()):
             return ["Its history is in the JSON files of an old version. Run a current one once."]
         return []
 
 
 def database() -> str:
     name = os.environ.get("OPENCODE_DB") or "opencode.db"
-    return os.path.join(_data_folder(), name)
+    return os.path.abspath(os.path.join(_data_folder(), name))
 
 
 def _data_folder() -> str:

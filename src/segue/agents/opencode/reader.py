@@ -25,7 +25,7 @@ from segue.model.handoff import Origin
 from segue.model.ids import session_id, short_hash
 
 _PLACEHOLDER_TITLE = re.compile(r"(New|Child) session - \d{4}-\d\d-\d\dT")
-# Every change to a session takes a number, except in older versions and in an import.
+# Rises with every change to a session. Older versions and imported sessions have none.
 _SEQUENCE = "(SELECT seq FROM event_sequence WHERE aggregate_id = session.id)"
 _LAST_MESSAGE = """(
     SELECT id || ':' || time_updated || (
@@ -33,7 +33,7 @@ _LAST_MESSAGE = """(
     ) FROM message WHERE session_id = session.id ORDER BY time_created DESC, id DESC LIMIT 1
 )"""
 _CREATED = "coalesce(CAST(time_created AS INTEGER), 0)"
-_RELATIVES = f"""
+_POSSIBLE_ORIGINALS = f"""
     SELECT {as_text("id")} FROM session
     WHERE project_id = ? AND time_created < ? AND parent_id IS NULL
     AND EXISTS (SELECT 1 FROM message WHERE session_id = session.id AND time_created = ?)
@@ -127,8 +127,9 @@ def _events(database: apsw.Connection, session: _Session, problems: Problems) ->
             key = original.message if original else message_id
             for event in conversation.events_of(key, from_milliseconds(created), message, parts):
                 event.inherited = event.inherited or bool(original)
-                # Tokens stay spent after an undo, and a fork does not spend them again.
-                if not (original if isinstance(event, Usage) else undone):
+                # An undone turn's tokens still count. Those that a fork copied do not.
+                is_left_out = bool(original) if isinstance(event, Usage) else undone
+                if not is_left_out:
                     yield event
         else:
             problems.unreadable_lines += 1
@@ -136,7 +137,7 @@ def _events(database: apsw.Connection, session: _Session, problems: Problems) ->
 
 
 def _messages(database: apsw.Connection, session: str) -> dict[tuple[int, int], str]:
-    """The ids in order, by what a fork preserves: the time, and the rank within that time."""
+    """The ids in order, keyed by what a fork preserves: their time, and rank within that time."""
     query = f"""SELECT {_CREATED}, {as_text("id")} FROM message
         WHERE session_id = ? ORDER BY time_created, id"""
     messages, ranks = {}, Counter[int]()
@@ -166,9 +167,9 @@ def _originals(
     created, first = session.time_created, next(iter(messages))[0]
     owners = {}
     if first < created:
-        for (relative,) in database.execute(_RELATIVES, (session.project_id, created, first)):
-            for place, message_id in _messages(database, relative).items():
-                owners[place] = _Original(relative, message_id)
+        for (older,) in database.execute(_POSSIBLE_ORIGINALS, (session.project_id, created, first)):
+            for place, message_id in _messages(database, older).items():
+                owners[place] = _Original(older, message_id)
     return {name: owners[place] for place, name in messages.items() if place in owners}
 
 

@@ -21,7 +21,7 @@ from segue.files import remove, write_atomically
 from segue.model.handoff import Handoff
 from segue.text import one_line
 
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 _NO_TOKENS = {"input": 0, "output": 0, "reasoning": 0, "cache": {"read": 0, "write": 0}}
 
 
@@ -35,7 +35,7 @@ class _Choices(Struct):
 
 def write(handoff: Handoff) -> Written:
     native_id = f"ses_{secrets.token_hex(13)}"
-    # Each message takes a millisecond, so that all lie before whatever is said next.
+    # Messages are dated a millisecond apart and in the past, so new ones sort after them.
     created = int(time.time() * 1000) - len(handoff.turns)
     info = {
         "id": native_id,
@@ -60,7 +60,7 @@ def write(handoff: Handoff) -> Written:
 
 
 def _messages(handoff: Handoff, session: str, created: int, model: str) -> Iterator[object]:
-    """They name no agent that OpenCode has, so its own default, with its permissions, applies."""
+    """They name an unknown agent, so OpenCode uses its default agent and its permissions."""
     provider_id, _, model_id = model.partition("/")
     previous = ""
     for number, turn in enumerate(handoff.turns):
@@ -120,7 +120,7 @@ def _run(cwd: str, *arguments: str) -> str:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=_PATIENCE_SECONDS,
+            timeout=_TIMEOUT_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SegueError(f"{command} did not run: {error}. Check that OpenCode starts.") from error

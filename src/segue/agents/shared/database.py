@@ -9,17 +9,17 @@ import apsw
 
 from segue.agents.reading import LogBusy, UnrecognisedLog
 
-_PATIENCE_MS = 100
+_BUSY_TIMEOUT_MS = 100
 
 
 @contextmanager
 def read_only(path: str) -> Iterator[apsw.Connection]:
-    """Keep the queries short and keyed, and name their tables: others hold credentials."""
+    """Keep queries short, and read only conversation tables: the others may hold credentials."""
     # Opening it first turns a missing or forbidden file into the usual OSError.
     os.close(os.open(path, os.O_RDONLY))
     try:
         with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as database:
-            database.set_busy_timeout(_PATIENCE_MS)
+            database.set_busy_timeout(_BUSY_TIMEOUT_MS)
             database.create_scalar_function("readable", _readable, 1, deterministic=True)
             yield database
     except (apsw.BusyError, apsw.LockedError, apsw.ProtocolError, apsw.CantOpenError) as error:

@@ -1,7 +1,8 @@
-"""Where desktop programs keep their data on Linux, macOS and Windows."""
+"""Where programs keep their data on Linux, macOS and Windows."""
 
 import os
 import sys
+from collections.abc import Iterable
 
 from segue.agents.base import relocated
 
@@ -21,6 +22,12 @@ def config_folder(*parts: str) -> str:
 
 def data_folder(*parts: str) -> str:
     return os.path.join(_base("XDG_DATA_HOME", "~/.local/share", "LOCALAPPDATA", "Local"), *parts)
+
+
+def within(folders: Iterable[str], logs: Iterable[str]) -> list[str]:
+    """The logs below these folders. An agent cannot resume one in a root that the user added."""
+    prefixes = tuple(os.path.join(folder, "") for folder in folders)
+    return [log for log in logs if log.startswith(prefixes)]
 
 
 def _base(xdg_variable: str, xdg_default: str, windows_variable: str, windows_folder: str) -> str:

@@ -1,4 +1,4 @@
-"""Where agents' MCP clients depart from the protocol. They are known by the name that they give."""
+"""Where agents' MCP clients depart from the protocol. Each is identified by its client name."""
 
 # Without `structuredContent`, these parse a result's first text block in its place, and then
 # refuse the result unless that is an object. Other clients show it instead of the text.

@@ -18,7 +18,7 @@ from segue.model.events import Compaction, Event, Notice, Prompt, Reply, Start
 from segue.model.ids import short_hash
 from segue.model.times import timestamp
 
-# What the program itself says in the user's place, and in the model's.
+# Messages that the program writes as the user, and as the model.
 _NOT_TYPED = {
     "I deny this tool request. Ask a follow up question clarifying the expected action",
     "In a few words, summarize our conversation so far.",
@@ -162,10 +162,11 @@ def _entries(conversation: _Conversation, problems: Problems) -> Iterator[_Entry
 
 
 def _was_typed(conversation: _Conversation, user: _User, text: str) -> bool:
-    """Where compaction drops a call, its result, which may be a file, is relabelled as a prompt.
+    """Whether the first prompt is genuine. If compaction drops a call, Q turns its result, which
+    may be a file's contents, into a prompt.
 
-    What was typed is in the display transcript. A result has no time, unless it has images or
-    was cancelled.
+    Such a result has no time, unless it has images or was cancelled. Only typed prompts are in
+    the display transcript.
     """
     if not conversation.latest_summary:
         return True

@@ -57,7 +57,7 @@ def still_holds(logs: Sequence[str], native_id: str) -> bool:
 def database_events(reading: Reading) -> Iterator[Event]:
     """The events of every row that holds the conversation. Two rows may repeat a key."""
     for path in filter(is_database, reading.paths):
-        rows, refused = _values(path, reading.native_id), 0
+        rows, unreadable = _values(path, reading.native_id), 0
         for folder, value, created in rows:
             start = Start(key="start", at=from_milliseconds(created), cwd=folder or None)
             try:
@@ -65,7 +65,7 @@ def database_events(reading: Reading) -> Iterator[Event]:
                     value or b"", reading.native_id, start, reading.problems
                 )
             except UnrecognisedLog:
-                if (refused := refused + 1) == len(rows):
+                if (unreadable := unreadable + 1) == len(rows):
                     raise
                 reading.problems.unreadable_lines += 1
 

@@ -81,7 +81,7 @@ def replacements(request: loose.Object) -> list[Replacement]:
 
 
 def edit(key: str, at: str | None, group: loose.Object, asked: list[Replacement]) -> Iterator[Edit]:
-    """A group is proof of an edit, but has only new text. It takes its match out of `asked`."""
+    """A group has only the new text. The old text is from its match, which leaves `asked`."""
     path, batches = path_of(group.get("uri")), loose.items(group, "edits", list)
     changes = [loose.text(change, "text") for batch in batches for change in batch]
     if not path or not changes:
@@ -89,9 +89,9 @@ def edit(key: str, at: str | None, group: loose.Object, asked: list[Replacement]
     event = Edit(key=f"{key}:edit", at=at, path=path)
     used: list[Replacement] = []
     for new in changes:
-        matches = [each for each in asked if each.path == path.lower() and _made(each, new)]
+        matches = [each for each in asked if each.path == path.lower() and _produced(each, new)]
         if not matches:
-            event.diff += "" if any(_made(each, new) for each in used) else _added(new)
+            event.diff += "" if any(_produced(each, new) for each in used) else _added(new)
             continue
         # Of two attempts at the same text, the first one failed.
         match = [each for each in matches if each.new == matches[0].new][-1]
@@ -104,8 +104,8 @@ def edit(key: str, at: str | None, group: loose.Object, asked: list[Replacement]
     yield event
 
 
-def _made(replacement: Replacement, new: str) -> bool:
-    """VS Code trims a replacement to the part that changes."""
+def _produced(replacement: Replacement, new: str) -> bool:
+    """Whether `new` came from this replacement. VS Code trims it to the part that changes."""
     if not new.strip():
         return len(replacement.new) < len(replacement.old or "")
     return new.strip().replace("\r\n", "\n") in replacement.new

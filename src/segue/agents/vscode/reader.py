@@ -141,7 +141,6 @@ def _thought(part: loose.Object) -> str:
 
 
 def _end(request: loose.Object) -> str | None:
-    start, taken = (
-        loose.number(request, at) for at in ("timestamp", "result.timings.totalElapsed")
-    )
+    start = loose.number(request, "timestamp")
+    taken = loose.number(request, "result.timings.totalElapsed")
     return loose.from_milliseconds(start + taken) if start and taken else None

@@ -25,7 +25,7 @@ def read(reading: Reading, path: str) -> Chat:
                 unknown = True
     if not chat.events and (unknown or reading.problems.unreadable_lines > unreadable):
         raise UnrecognisedLog("transcript without known steps")
-    _credit_the_person(chat.events)
+    _mark_users_calls(chat.events)
     return chat
 
 
@@ -61,8 +61,8 @@ def _add_call(chat: Chat, name: str, step: loose.Object, status: str) -> None:
             )
 
 
-def _credit_the_person(events: list[Event]) -> None:
-    """What the person runs and opens is logged like the agent's calls, after its closing reply."""
+def _mark_users_calls(events: list[Event]) -> None:
+    """The user's own commands and reads are logged as calls after a turn's last reply."""
     trailing: list[Tool] | None = None
     for event in [*events, Prompt(key="", text="")]:
         if isinstance(event, Reply):
