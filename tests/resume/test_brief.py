@@ -4,7 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from segue.model.handoff import OWN_WORDS, Origin
-from segue.resume import handoff
+from segue.resume import handoff, tokens
 from segue.resume.quoting import Cleaner
 from tests.resume.sessions import brief_of, history_of, sections
 from tests.support.logs import continued, scripted
@@ -79,7 +79,7 @@ def test_only_the_persons_own_rules_are_instructions(machine, shop):
     ]
 
 
-@pytest.mark.parametrize("budget", [handoff.SMALLEST_BUDGET, 5000])
+@pytest.mark.parametrize("budget", [tokens.SMALLEST_BUDGET, 5000])
 def test_someone_elses_session_says_to_wait(log, budget):
     past = history_of(log)
     for own in (True, False):

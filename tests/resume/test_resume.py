@@ -86,6 +86,27 @@ def test_a_repository_without_a_remote_is_known_by_its_commit_once_it_has_moved(
     assert plan(machine, log, cwd=new)["cwd"] == str(new)
 
 
+@pytest.mark.parametrize("branch", ["main", None])
+def test_without_folder_or_commit_a_session_is_known_only_by_its_name(machine, shop, branch):
+    log = scripted("claude", machine, cwd=machine.home / "gone/ledger", branch=branch)
+    log.prompt("Add coupons").edit("coupons.py", None, "RATE = 1\n").reply("Done.")
+    assert machine.json("show", log.id)["commit"] is None
+    for folder in (shop, machine.home):
+        refusal = machine.segue("resume", log.id, "--apply", "--json", cwd=folder, status=1)
+        assert "folder named ledger" in refusal.stderr
+    moved = machine.repo("ledger", remote="https://github.com/acme/ledger")
+    assert plan(machine, log, "--apply", cwd=moved)["mode"] == "hydrated"
+    assert list(machine.home.rglob("coupons.py")) == [moved / "coupons.py"]
+
+
+def test_a_broken_config_is_reported_once(machine, log):
+    plan(machine, log)
+    (machine.store / "config.toml").write_text("[resume")
+    said = machine.segue("resume", log.id, "--no-launch", status=1).stderr
+    assert said.count("config.toml") == 1 and "--to AGENT" in said
+    assert plan(machine, log, "--to", "claude")["mode"] == "native"
+
+
 def test_an_empty_id_is_no_request_to_pick(machine, log):
     assert "No session has the id" in machine.segue("resume", "", "--json", status=1).stderr
 

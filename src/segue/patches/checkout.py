@@ -13,7 +13,7 @@ from segue.patches.hunks import Hunk, Patch, hides_a_change, parse
 from segue.patches.net import FileChange
 from segue.patches.replay import Lines, Misfit, Step, finish
 from segue.patches.tree import File, Refused
-from segue.patches.view import MASKED, View, plain
+from segue.patches.view import BOM, MASKED, View, plain
 
 State: TypeAlias = Literal["present", "missing", "diverged"]
 
@@ -101,7 +101,8 @@ def _steps(patches: Iterable[Patch]) -> list[Step]:
     for change, diff in patches:
         if (hunks := parse(diff)) is None:
             raise Refused("the recorded diff is incomplete")
-        hunks = [Hunk(at, [*map(plain, old)], [*map(plain, new)]) for at, old, new in hunks]
+        if "\r" in diff or BOM in diff:
+            hunks = [Hunk(at, [*map(plain, old)], [*map(plain, new)]) for at, old, new in hunks]
         steps.append(Step(change, hunks))
     return steps
 

@@ -6,12 +6,12 @@ from segue.patches.tree import Refused
 
 _MOST_COMPARISONS = 2_000_000
 MASKED = "the edit has a masked secret in it"
-_BOM = "\ufeff"
+BOM = "\ufeff"
 
 
 def plain(line: str) -> str:
     """Without the marks that an editor hides, and that some agents' logs drop."""
-    line = line.removeprefix(_BOM)
+    line = line.removeprefix(BOM)
     return line[:-2] + "\n" if line.endswith("\r\n") else line
 
 
@@ -19,8 +19,8 @@ class View:
     """`lines` end in LF, and have a mask wherever one of the `logged` lines has."""
 
     def __init__(self, text: str, logged: set[str]) -> None:
-        self._bom = _BOM if text.startswith(_BOM) else ""
-        self._real = split_lines(text.removeprefix(_BOM))
+        self._bom = BOM if text.startswith(BOM) else ""
+        self._real = split_lines(text.removeprefix(BOM))
         self.lines = [plain(line) for line in self._real]
         masked = sorted((line for line in logged if MASK.search(line)), key=lambda s: (-len(s), s))
         effort = _MOST_COMPARISONS

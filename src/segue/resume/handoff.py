@@ -16,8 +16,6 @@ from segue.resume.passages import CERTAIN
 from segue.resume.quoting import quoted
 from segue.resume.retelling import Message, Priorities, Retelling
 
-SMALLEST_BUDGET = 500
-
 # When the history must be cut, the brief may take this much, and its diff this much of that.
 _BRIEF_SHARE = 0.6
 _DIFF_SHARE = 0.3

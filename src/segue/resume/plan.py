@@ -1,5 +1,6 @@
 """Preparing a resume: the mode, the files that it needs, and the command that starts it."""
 
+import ntpath
 import os
 import shlex
 from typing import Literal, NamedTuple
@@ -33,24 +34,32 @@ class Plan(NamedTuple):
 
 def belongs(digest: Digest, here: Identity | None, folder: str) -> bool:
     """Whether the session is of the repository that `folder` is in, as far as anyone can tell."""
-    if (repository := digest.repository) is None:
-        # Mere talk can go on anywhere, but edits are relative to the folder that they were made in.
-        if all(map(is_absolute, digest.record().files)) or not os.path.isdir(digest.cwd or ""):
+    repository, root = digest.repository, here.root if here else folder
+    if repository is None:
+        # A conversation can go on anywhere, but edits are relative to the folder of their session.
+        if not digest.cwd or all(map(is_absolute, digest.record().files)):
             return True
-        return _is_same(digest.cwd, folder) or _is_same(digest.cwd, here and here.root)
+        if os.path.isdir(digest.cwd):
+            return _is_same(digest.cwd, folder) or _is_same(digest.cwd, root)
+        return ntpath.basename(digest.cwd) in _names(here, folder)
     if repository.remote and here and here.remote:
         theirs = {name.lower() for name in (repository.remote, repository.upstream) if name}
         if any(name and name.lower() in theirs for name in (here.remote, here.upstream)):
             return True
         return _is_same(repository.home, here.home) and may_have(here, digest.commit)
-    if _is_same(repository.root, here.root if here else folder):
+    if _is_same(repository.root, root):
         return True
     if repository.remote:
         return False
     if os.path.isdir(repository.home or ""):
         return _is_same(repository.home, here and here.home)
-    # It has been moved or deleted.
-    return not here or here.name == repository.name or may_have(here, digest.commit)
+    # It has been moved or deleted, so only its name or its commit can identify it.
+    has_commit = bool(here and digest.commit and may_have(here, digest.commit))
+    return has_commit or repository.name in _names(here, folder)
+
+
+def _names(here: Identity | None, folder: str) -> set[str]:
+    return set(map(os.path.basename, (here.root, here.home, here.name) if here else [folder]))
 
 
 def brief_for(index: Index, entry: Entry, here: Identity | None) -> Brief:
@@ -65,10 +74,15 @@ def require_belonging(digest: Digest, here: Identity | None, folder: str) -> Non
     if belongs(digest, here, folder):
         return
     repository = digest.repository
-    name = (repository.remote or repository.name) if repository else "another folder"
+    old_name = repository.name if repository else ntpath.basename(digest.cwd or "")
     places = (digest.root, repository and repository.home)
-    checkout = next((place for place in places if place and os.path.isdir(place)), None)
-    step = f"Run `cd {shlex.quote(checkout)}`" if checkout else "Go to a clone of it"
+    if checkout := next((place for place in places if place and os.path.isdir(place)), None):
+        step = f"Run `cd {shlex.quote(checkout)}`"
+    elif repository and repository.remote:
+        step = "Go to a clone of it"
+    else:
+        step = f"Its folder is gone. Go to a checkout or folder named {old_name}"
+    name = (repository and repository.remote) or old_name
     message = f"Session {digest.id[:8]} belongs to {name}. {step} and resume it there."
     raise SegueError(one_line(message, 500))
 

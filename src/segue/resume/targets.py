@@ -43,7 +43,12 @@ def executable(agent: Agent) -> str | None:
 
 
 def default(own_agent: str, *, must_be_installed: bool) -> Agent:
-    if preferred := config.load().get("resume.agent"):
+    try:
+        preferred = config.load().get("resume.agent")
+    except config.ConfigError:
+        # Opening the index has already said what is wrong with it.
+        raise SegueError("Cannot read resume.agent. Mend the config, or give --to AGENT.") from None
+    if preferred:
         return AGENTS[preferred]
     ranked = sorted(AGENTS.values(), key=lambda agent: agent.name != own_agent)
     if installed := next(filter(executable, ranked), None):

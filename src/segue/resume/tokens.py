@@ -3,6 +3,7 @@
 import math
 from bisect import bisect
 
+SMALLEST_BUDGET = 500
 # What a chat API spends on a message besides its text.
 PER_MESSAGE = 5
 _SCRIPTS = {0xCD: "l", 0xCF: "m", 0xD3: "r", 0xDF: "m", 0xE2: "e", 0xED: "c", 0xFF: "e"}
