@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 
 from tests.support.hostile import MARKDOWN, MARKUP, hostile_session
 from tests.support.logs import continued, scripted
+from tests.support.machine import SEGUE
 
 FORMATS = ("md", "html", "json", "atif")
 
@@ -65,6 +66,30 @@ def test_a_file_is_private_and_its_name_gives_the_format(machine, shop, log):
     assert json.loads((shop / "real").read_text())["schema_version"] == "ATIF-v1.7"
     assert machine.segue("export", log.id, "-o", "/dev/stdout").stdout.startswith("# Raise")
     assert "Cannot write ." in machine.segue("export", log.id, "-o", ".", status=1).stderr
+
+
+def test_a_file_is_replaced_whole_or_left_alone(machine, shop, log):
+    def export(path, status=1):
+        return machine.segue("export", log.id, "-o", path, status=status).stderr
+
+    assert "Wrote out.md" in export("out.md", 0) and "Replaced out.md" in export("out.md", 0)
+    for path in ("typo/out.md", "typo/"):
+        assert "folder does not exist" in export(path)
+    (shop / "link.md").symlink_to(log.path)
+    (shop / "out.md").write_text("old")
+    kept = [log.path, shop / ".git/index", *machine.store.rglob("*.zst"), shop / "out.md"]
+    before = [path.read_bytes() for path in kept]
+    assert "Claude Code keeps its logs" in export(log.path) and "logs" in export("link.md")
+    assert "git's files" in export(".git/index") and "Segue's own" in export(kept[2])
+
+    command = [*SEGUE, "export", log.id, "--format", "html", "-o", "out.md"]
+    full = machine.run("sh", "-c", 'ulimit -f 70; exec "$@"', "sh", *command, status=1)
+    assert "Cannot write out.md (File too large)" in full.stderr
+    assert [path.read_bytes() for path in kept] == before
+    assert sorted(os.listdir(shop)) == [".git", "README.md", "link.md", "out.md"]
+
+    machine.run("sh", "-c", '"$@" -o /dev/stdout >> out.md', "sh", *SEGUE, "export", log.id)
+    assert (shop / "out.md").read_text().startswith("old# Raise")
 
 
 def test_markdown_keeps_hostile_text_inert(machine, shop):

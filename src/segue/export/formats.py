@@ -3,18 +3,21 @@
 import json
 from typing import Any
 
-from segue.export import atif, markdown
+from segue.export import atif
 from segue.export.shared import Shared
 from segue.store import transcript
-from segue.text import printable
-from segue.web import pages
 
 
 def write(shared: Shared, format: str) -> str:
+    """Each format imports its own libraries, which takes longer than a usual export does."""
     if format == "md":
-        return printable(markdown.document(shared))
+        from segue.export import markdown
+
+        return markdown.document(shared)
     if format == "html":
-        return pages.standalone(shared, {s.digest.id: s for s in shared.descendants()})
+        from segue.web import pages
+
+        return pages.standalone(shared.view())
     data = atif.trajectory(shared) if format == "atif" else _record_with_events(shared)
     return json.dumps(data, ensure_ascii=False, indent=2)
 

@@ -11,26 +11,25 @@ from segue.resume import notes, quoting
 from segue.resume.quoting import quoted
 from segue.text import one_line, printable
 from segue.web.blocks import Block, Steps
-from segue.web.pages import View
 from segue.web.prose import is_web_address, parsed
-from segue.web.rendering import agent_title, title_of
+from segue.web.view import View, agent_title, title_of
 
 
-class _Credulous(MarkdownIt):
+class _AnyLink(MarkdownIt):
     """Takes any address for a link, as some renderers do."""
 
     def validateLink(self, url: str) -> bool:
         return True
 
 
-_PARSER = _Credulous("commonmark").enable("table")
+_PARSER = _AnyLink("commonmark").enable("table")
 _ACTIVE = ("html_block", "html_inline", "image")
 _SCHEME = re.compile(r"[^/?#]*:(?!\d)")
 _MOST_ITEMS = 10
 
 
 def document(shared: Shared) -> str:
-    view = View(shared, {subagent.digest.id: subagent for subagent in shared.descendants()})
+    view = shared.view()
     parts = [f"# {_line(title_of(view.record))}", _facts(view), *_brief(view), "## Conversation"]
     parts += _conversation(view, "### Turn")
     if view.history.changes:

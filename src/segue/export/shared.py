@@ -8,8 +8,8 @@ from segue.resume import history
 from segue.store import catalog, transcript
 from segue.store.catalog import Entry
 from segue.store.index import Index
-from segue.web.local import children
-from segue.web.source import Card, Transcript, Whole
+from segue.web.source import Card, Transcript, Whole, children
+from segue.web.view import View
 
 # A hand-off retells a command as "[Ran `make`: failed → the gist of its output]".
 _RETOLD_OUTPUT = re.compile(r"(?m)^(\[[^\n→]*)→.*\]$")
@@ -41,7 +41,7 @@ class Shared:
         return Card(entry.record()) if entry else None
 
     def children(self) -> list[Card]:
-        """Only what the export holds: a later fork or continuation is not its to tell of."""
+        """Only subagents: later forks and continuations are not part of the export."""
         return [subagent.card for subagent in self.subagents]
 
     def history(self) -> history.History:
@@ -50,10 +50,13 @@ class Shared:
             self._withhold(event for _, event in leg.events)
         return found
 
-    def descendants(self) -> Iterator["Shared"]:
+    def view(self) -> View:
+        return View(self, {subagent.digest.id: subagent for subagent in self._descendants()})
+
+    def _descendants(self) -> Iterator["Shared"]:
         for subagent in self.subagents:
             yield subagent
-            yield from subagent.descendants()
+            yield from subagent._descendants()
 
     def _withhold(self, events: Iterable[e.Conversation]) -> None:
         """A person's answer and a subagent's report are conversation, so they stay."""

@@ -3,10 +3,8 @@
 import posixpath
 import re
 import time
-from collections.abc import Iterator
 from functools import cache
 from html import escape
-from typing import NamedTuple
 
 from markupsafe import Markup
 from pygments.lexer import Lexer
@@ -42,14 +40,8 @@ _CLASSES = {
     Token.Generic.Inserted: "plus",
     Token.Generic.Deleted: "minus",
 }
+_KINDS = {"+": "added", "-": "removed"}
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
-
-
-class DiffLine(NamedTuple):
-    kind: str  # "hunk", "added", "removed" or "same"
-    # In the old file for a removed line, else in the new. Empty where the log does not say.
-    number: int | str
-    code: Markup
 
 
 class Highlighter:
@@ -58,40 +50,51 @@ class Highlighter:
     def __init__(self, budget: int) -> None:
         self._budget = budget
 
-    def lines(self, lines: list[str], language: str) -> list[Markup]:
-        name, text = _LEXERS.get(language.lower()), "\n".join(lines) + "\n"
-        too_long = len(text) > min(self._budget, _LONGEST_BLOCK)
-        if not name or too_long or any(len(line) > _LONGEST_LINE for line in lines):
-            return [Markup(escape(line)) for line in lines]
+    def code(self, text: str, language: str) -> Markup:
+        return Markup("\n".join(self._html(text.split("\n"), language)))
+
+    def _html(self, lines: list[str], language: str) -> list[str]:
+        name, text = _LEXERS.get(language.lower()), "\n".join(lines)
+        is_short = len(text) <= min(self._budget, _LONGEST_BLOCK)
+        if name and is_short and all(len(line) <= _LONGEST_LINE for line in lines):
+            html = self._coloured(text, _lexer(name))
+        else:
+            html = escape(text)
+        return html.split("\n")[: len(lines)]
+
+    def _coloured(self, text: str, lexer: Lexer) -> str:
         self._budget -= len(text)
-        parts: list[str] = []
-        lexer = _lexer(name)
         deadline = time.monotonic() + _MOST_SECONDS
-        for _, token, piece in lexer.get_tokens_unprocessed(text):
+        parts: list[str] = []
+        for _, token, piece in lexer.get_tokens_unprocessed(text + "\n"):
             if time.monotonic() > deadline:
                 self._budget = 0
-                return self.lines(lines, language)
+                return escape(text)
             if (style := _style(token)) and piece.strip():
                 opening = f'<span class="{style}">'
                 parts += opening, escape(piece).replace("\n", f"</span>\n{opening}"), "</span>"
             else:
                 parts.append(escape(piece))
-        return [Markup(line) for line in "".join(parts).split("\n")[: len(lines)]]
+        return "".join(parts)
 
-    def diff(self, text: str, path: str) -> Iterator[DiffLine]:
+    def diff(self, text: str, path: str) -> Markup:
+        """A paragraph for each line. Its number is in the old file if removed, else in the new."""
         language = posixpath.basename(path).rpartition(".")[2]
-        for hunk in filter(None, re.split(r"(?m)^(?=@@)", text)):
-            heading, *lines = hunk.removesuffix("\n").split("\n")
+        rows = []
+        for hunk in filter(None, re.split(r"\n(?=@@)", text.removesuffix("\n"))):
+            heading, *lines = hunk.split("\n")
             lines = [line for line in lines if not line.startswith("\\")]
             place = _HUNK.match(heading)
             old, new = (int(place[1]), int(place[2])) if place else (0, 0)
-            yield DiffLine("hunk", "", Markup(escape(heading)))
-            coloured = self.lines([line[1:] for line in lines], language)
+            rows.append(f'<p class="hunk" data-n="">{escape(heading)}</p>')
+            coloured = self._html([line[1:] for line in lines], language)
             for line, code in zip(lines, coloured, strict=True):
-                kind = {"+": "added", "-": "removed"}.get(line[:1], "same")
-                yield DiffLine(kind, (old if kind == "removed" else new) if place else "", code)
+                kind = _KINDS.get(line[:1], "same")
+                number = (old if kind == "removed" else new) if place else ""
+                rows.append(f'<p class="{kind}" data-n="{number}">{code}</p>')
                 old += kind != "added"
                 new += kind != "removed"
+        return Markup("\n".join(rows))
 
 
 def changed_lines(diff: str) -> tuple[int, int]:

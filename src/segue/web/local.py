@@ -16,8 +16,9 @@ from segue.store.paging import Pages
 from segue.store.search import Ranking
 from segue.store.snippets import Highlighter, Match
 from segue.web import charts, pages
-from segue.web.rendering import Site, agent_title, render
-from segue.web.source import Card, Excerpt, Transcript
+from segue.web.rendering import Site, render
+from segue.web.source import Card, Excerpt, Transcript, children
+from segue.web.view import agent_title
 from segue.wishes import Wishes
 
 _ROWS, _HITS = 40, 12
@@ -144,12 +145,6 @@ class Viewer:
             f" WHERE top = n AND messages > 0 AND {column} NOT NULL GROUP BY lower({column})"
         )
         return [(value, agent_title(value) if name == "agent" else value) for value in values]
-
-
-def children(index: Index, entry: Entry) -> list[Entry]:
-    """Not a hand-off that was never continued, nor another's claim to be its subagent."""
-    condition = "parent = ? AND iif(relation = 'subagent', owner = ?, messages > 0)"
-    return catalog.where(index, condition, entry.id, entry.owner)
 
 
 def _card(entry: Entry, home: str) -> Card:

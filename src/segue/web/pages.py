@@ -7,72 +7,20 @@ part=later&from=N, part=earlier&from=N, part=nested&from=N    more of the conver
 """
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
 from segue.errors import UsageError
-from segue.resume import brief as briefs
-from segue.resume.history import History
 from segue.store import query as queries
-from segue.web import blocks, windows
+from segue.web import windows
 from segue.web.highlighting import Highlighter
 from segue.web.rendering import Site, render
-from segue.web.source import Card, Source
-from segue.web.windows import Window
+from segue.web.source import Source
+from segue.web.view import View
 
-# How many characters of code get colour.
+# How many characters of code get syntax colours, which cost about a second for 500,000.
 _COLOURED_ON_A_SCREEN = 20_000
-_COLOURED_IN_A_DIFF = 200_000
-_COLOURED_IN_A_FILE = 2_000_000
-
-
-class View:
-    """What the templates see of a session. Nothing is read until they ask for it."""
-
-    def __init__(self, source: Source, inside: Mapping[str, Source] | None = None) -> None:
-        """`inside` has the subagents that go into the page itself, by id."""
-        self.source, self.digest = source, source.digest
-        self.record, self.href, _ = source.card
-        self._inside = inside or {}
-
-    @cached_property
-    def history(self) -> History:
-        return self.source.history()
-
-    @cached_property
-    def brief(self) -> briefs.Brief:
-        return briefs.build(briefs.Sources(self.history), None, own=False)
-
-    def unplaced(self, texts: list[str]) -> list[briefs.Item]:
-        """What stands in for a part of the brief until its turns are known."""
-        return [briefs.Item(text, self.record["id"], 0, "agent", 0) for text in texts]
-
-    def shortened(self, text: str) -> str:
-        root = self.digest.root
-        return text.replace(f"{root}/", "") if root else text
-
-    @cached_property
-    def relatives(self) -> list[Card]:
-        return sorted(self.source.children(), key=lambda card: card.record["started_at"] or "")
-
-    def children(self, relation: str) -> list[Card]:
-        return [card for card in self.relatives if card.relation == relation]
-
-    def blocks(self, window: Window | None = None) -> list[blocks.Block | blocks.Steps]:
-        window = window or windows.whole(self.source.transcript)
-        return blocks.arrange(window, self.children("subagent"))
-
-    def inside(self, subagent: Card) -> "View | None":
-        source = self._inside.get(subagent.record["id"])
-        return View(source, self._inside) if source else None
-
-    def turn_link(self, turn: int, session: str | None = None) -> str:
-        """Empty for a turn of an earlier session, if that has no page."""
-        if session in (None, self.record["id"]):
-            return f"{self.href}?turn={turn}#turn-{turn}" if self.href else f"#turn-{turn}"
-        beside = self.href.removesuffix(self.record["id"])
-        return self.href and f"{beside}{session}?turn={turn}#turn-{turn}"
+_COLOURED_IN_ALL = 200_000
 
 
 def session(site: Site, source: Source, query: Mapping[str, str]) -> str:
@@ -89,7 +37,7 @@ def session(site: Site, source: Source, query: Mapping[str, str]) -> str:
         cut = windows.before if part == "earlier" else windows.after
         return render("stretch", site, window=cut(transcript, number(query, "from") or 0), **values)
     if query.get("view") == "changes":
-        values["colours"] = Highlighter(_COLOURED_IN_A_DIFF)
+        values["diff_colours"] = Highlighter(_COLOURED_IN_ALL)
         return render("session", site, window=None, words=[], **values)
     sought = values["hit"]
     if (turn := number(query, "turn")) and transcript.openings:
@@ -101,14 +49,15 @@ def session(site: Site, source: Source, query: Mapping[str, str]) -> str:
     return render("session", site, window=window, words=words, **values)
 
 
-def standalone(source: Source, subagents: Mapping[str, Source]) -> str:
+def standalone(view: View) -> str:
     """All of a session in one file."""
     return render(
         "session",
         Site(),
-        view=View(source, subagents),
-        window=windows.whole(source.transcript),
-        colours=Highlighter(_COLOURED_IN_A_FILE),
+        view=view,
+        window=windows.whole(view.source.transcript),
+        colours=Highlighter(_COLOURED_IN_ALL),
+        diff_colours=Highlighter(_COLOURED_IN_ALL),
         hit=None,
         part=None,
         words=[],

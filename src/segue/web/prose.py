@@ -55,8 +55,8 @@ def _rendered(parser: MarkdownIt, text: str, highlighter: Highlighter) -> Markup
 
 def _fence(_: object, tokens: Sequence[Token], at: int, __: object, env: dict[str, Any]) -> str:
     language = "".join(tokens[at].info.split()[:1])
-    lines = env["highlighter"].lines(tokens[at].content.removesuffix("\n").split("\n"), language)
-    return '<pre tabindex="0"><code>' + "\n".join(lines) + "</code></pre>\n"
+    code = env["highlighter"].code(tokens[at].content.removesuffix("\n"), language)
+    return f'<pre tabindex="0"><code>{code}</code></pre>\n'
 
 
 def _link(_: object, tokens: Sequence[Token], at: int, *__: object) -> str:

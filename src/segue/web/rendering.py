@@ -15,6 +15,8 @@ from segue import stats
 from segue.agents import AGENTS
 from segue.text import one_line, plural, printable
 from segue.web import highlighting, prose
+from segue.web.view import agent_title as agent_title
+from segue.web.view import title_of
 
 _ASSETS = files("segue.web") / "assets"
 _STYLE = "".join(
@@ -46,14 +48,6 @@ class Site(NamedTuple):
 def render(template: str, site: Site, **values: Any) -> str:
     page = _templates.get_template(f"{template}.html").render(site=site, **values)
     return _MAY_BE_UNPRINTABLE.sub(lambda found: printable(found[0]), page)
-
-
-def agent_title(name: str) -> str:
-    return AGENTS[name].title if name in AGENTS else name
-
-
-def title_of(record: dict[str, Any]) -> str:
-    return one_line(record["summary"] or "(no prompt)", 300)
 
 
 def _hue(agent: str) -> int:
@@ -109,6 +103,6 @@ _templates.filters |= {
 def warm_up() -> None:
     """Compile the templates and the commonest lexers, so that the first request need not."""
     for language in ("bash", "python", "typescript"):
-        highlighting.Highlighter(1).lines([""], language)
+        highlighting.Highlighter(1).code("", language)
     for name in _templates.list_templates():
         _templates.get_template(name)

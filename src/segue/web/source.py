@@ -6,6 +6,9 @@ from typing import Any, NamedTuple, Protocol
 from segue.digest.fold import Digest
 from segue.model.events import Conversation, Prompt
 from segue.resume.history import History
+from segue.store import catalog
+from segue.store.catalog import Entry
+from segue.store.index import Index
 from segue.store.paging import Opening
 
 
@@ -63,3 +66,9 @@ class Whole:
 
     def between(self, start: int, stop: int) -> list[Conversation]:
         return self._events[start:stop]
+
+
+def children(index: Index, entry: Entry) -> list[Entry]:
+    """Without hand-offs that were never continued, and subagents that someone else sent."""
+    condition = "parent = ? AND iif(relation = 'subagent', owner = ?, messages > 0)"
+    return catalog.where(index, condition, entry.id, entry.owner)

@@ -1,0 +1,69 @@
+"""A session as the pages and the Markdown export present it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from segue.agents import AGENTS
+from segue.resume import brief as briefs
+from segue.resume.history import History
+from segue.text import one_line
+from segue.web import blocks, windows
+from segue.web.source import Card, Source
+from segue.web.windows import Window
+
+
+def agent_title(name: str) -> str:
+    return AGENTS[name].title if name in AGENTS else name
+
+
+def title_of(record: dict[str, Any]) -> str:
+    return one_line(record["summary"] or "(no prompt)", 300)
+
+
+class View:
+    """Nothing is read until it is asked for."""
+
+    def __init__(self, source: Source, inside: Mapping[str, Source] | None = None) -> None:
+        """`inside` has the subagents that go into the page itself, by id."""
+        self.source, self.digest = source, source.digest
+        self.record, self.href, _ = source.card
+        self._inside = inside or {}
+
+    @cached_property
+    def history(self) -> History:
+        return self.source.history()
+
+    @cached_property
+    def brief(self) -> briefs.Brief:
+        return briefs.build(briefs.Sources(self.history), None, own=False)
+
+    def unplaced(self, texts: list[str]) -> list[briefs.Item]:
+        """Items without their turns, to show while the brief loads."""
+        return [briefs.Item(text, self.record["id"], 0, "agent", 0) for text in texts]
+
+    def shortened(self, text: str) -> str:
+        root = self.digest.root
+        return text.replace(f"{root}/", "") if root else text
+
+    @cached_property
+    def relatives(self) -> list[Card]:
+        return sorted(self.source.children(), key=lambda card: card.record["started_at"] or "")
+
+    def children(self, relation: str) -> list[Card]:
+        return [card for card in self.relatives if card.relation == relation]
+
+    def blocks(self, window: Window | None = None) -> list[blocks.Block | blocks.Steps]:
+        window = window or windows.whole(self.source.transcript)
+        return blocks.arrange(window, self.children("subagent"))
+
+    def inside(self, subagent: Card) -> "View | None":
+        source = self._inside.get(subagent.record["id"])
+        return View(source, self._inside) if source else None
+
+    def turn_link(self, turn: int, session: str | None = None) -> str:
+        """Empty for a turn of an earlier session, if that has no page."""
+        if session in (None, self.record["id"]):
+            return f"{self.href}?turn={turn}#turn-{turn}" if self.href else f"#turn-{turn}"
+        beside = self.href.removesuffix(self.record["id"])
+        return self.href and f"{beside}{session}?turn={turn}#turn-{turn}"
