@@ -31,10 +31,9 @@ WINDOW = """<meta charset="utf-8"><body style="background: {background}; color: 
 
 
 def picker(machine: Any, page: Any) -> None:
-    with terminals.Terminal(machine, *machines.SEGUE, "resume") as terminal:
-        terminal._tmux("resize-window", "-x", COLUMNS, "-y", ROWS)
+    with terminals.Terminal(machine, *machines.SEGUE, "resume", size=(COLUMNS, ROWS)) as terminal:
         terminal.wait_for("Resume", "To do")
-        screen = terminal._tmux("capture-pane", "-p", "-e")
+        screen = terminal.coloured_screen()
     colours = [(r, g, b) for r, g, b in map(bytes.fromhex, PALETTE.split())]
     theme = TerminalTheme(colours[0], colours[7], colours[:8], [colours[8], *colours[1:8]])
     console = Console(record=True, width=COLUMNS, file=io.StringIO())

@@ -11,8 +11,8 @@ _PATIENCE_SECONDS = 60
 class Terminal:
     """`with Terminal(machine, "codex", "resume") as terminal:` runs the program for the block."""
 
-    def __init__(self, machine, *command):
-        self._machine, self._command = machine, command
+    def __init__(self, machine, *command, size=(160, 150)):
+        self._machine, self._command, self._size = machine, command, size
 
     def __enter__(self):
         assert _TMUX, "tmux is not installed."
@@ -20,7 +20,8 @@ class Terminal:
         self._folder = tempfile.TemporaryDirectory()
         keep_last_screen = ("set-option", "-g", "remain-on-exit", "on")
         # Through `env`, so that tmux never hands a one-word command to a shell.
-        start = ("new-session", "-d", "-x", "160", "-y", "150", "env", *self._command)
+        columns, rows = self._size
+        start = ("new-session", "-d", "-x", columns, "-y", rows, "env", *self._command)
         self._tmux(*keep_last_screen, ";", *start)
         return self
 
@@ -33,6 +34,9 @@ class Terminal:
 
     def type(self, text):
         self._tmux("send-keys", "-l", "--", text)
+
+    def coloured_screen(self):
+        return self._tmux("capture-pane", "-p", "-e")
 
     def wait_for(self, *texts):
         """The screen, once all of `texts` are on it."""
