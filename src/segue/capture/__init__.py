@@ -7,6 +7,7 @@ imported only then.
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import NamedTuple
 
 from segue import config as settings
@@ -70,15 +71,18 @@ def catch_up_locked(
     if thorough:
         watchlist.retry_failed(index)
     sweep = thorough or watchlist.sweep_is_due(index)
-    changes, tally = list(watchlist.scan(index, config, sweep=sweep)), Tally()
-    if any(change.is_log for change in changes):
-        _load_msgspec()
-        from segue.capture import run
+    changes, seen, tally = watchlist.scan(index, config, sweep=sweep), [], Tally()
+    for change in changes:
+        seen.append(change)
+        if change.is_log:
+            _load_msgspec()
+            from segue.capture import run
 
-        tally = run.run(index, config, progress, changes)
+            tally = run.run(index, config, progress, chain(seen, changes))
+            break
     else:
         with index.writing():
-            for folder in changes:
+            for folder in seen:
                 watchlist.remember(index, folder)
     watchlist.note_scan(index, sweep)
     if index.setting("needs_scrub"):

@@ -10,14 +10,15 @@ from segue.store.index import Index
 _KEY = f"{OWN_KEY}fork"
 
 
+def members(index: Index, agent: str, opening: str) -> list[str]:
+    """The names of the sessions that open alike."""
+    sql = "SELECT name FROM sessions WHERE opening = ? AND agent = ? AND owner = ''"
+    return index.column(sql, opening, agent)
+
+
 def resolve(index: Index, agent: str, opening: str) -> None:
     """In a family of sessions that open alike, mark what each has from an older one."""
-    names = index.column(
-        "SELECT name FROM sessions WHERE opening = ? AND agent = ? AND owner = ''", opening, agent
-    )
-    if len(names) < 2:
-        return
-    family = sorted(filter(None, map(Session.load, names)), key=_age)
+    family = sorted(filter(None, map(Session.load, members(index, agent, opening))), key=_age)
     if all(map(_names_its_parent, family[1:])):
         return
     elders: list[tuple[str, set[int]]] = []

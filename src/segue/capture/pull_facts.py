@@ -18,14 +18,16 @@ _OPENING_TOOL = r"(?i)create[_-]?(?:pull|merge)[_-]?request$"
 _ADDRESS_FIELD = r'"(?:html_|web_)?url" ?: ?"([^"]+)"'
 
 
-def with_pull_facts(events: list[Event]) -> list[Event]:
-    """Runs ahead of the privacy gate, which may drop the output that tells of them."""
-    result: list[Event] = []
-    for event in events:
-        result.append(event)
-        if type(event) is Result and "://" in event.text and (link := _opened(event.tool, event)):
-            result.append(link)
-    return result
+def pull_facts(tool: Tool, result: Result) -> list[Event]:
+    if result.inherited or not result.text:
+        return []
+    named = _printed(tool.text, result.text) if tool.action == "shell" else _returned(tool, result)
+    if not any(named):
+        return []
+    # The exit status may be a later command's. Of several pull requests, the new one is the last.
+    pull = max(filter(None, named), key=lambda pull: pull.number)
+    key = f"{OWN_KEY}pull:{result.key}"
+    return [Link(key=key, at=result.at, number=pull.number, url=pull.url, evidence="session")]
 
 
 class WantedLinks:
@@ -36,6 +38,8 @@ class WantedLinks:
 
     def admit(self, events: list[Event]) -> list[Event]:
         """Runs once the repository is among the events."""
+        if {Repository, Link}.isdisjoint(map(type, events)):
+            return events
         admitted: list[Event] = []
         for event in events:
             if type(event) is Repository:
@@ -50,22 +54,10 @@ class WantedLinks:
         return bool(is_here and self._config.get("pr.auto_link", here))
 
 
-def _opened(tool: Tool | None, result: Result) -> Link | None:
-    if not tool or result.inherited:
-        return None
-    named = _printed(tool.text, result.text) if tool.action == "shell" else _returned(tool, result)
-    # The exit status may be a later command's. Of several pull requests, the new one is the last.
-    pull = max(filter(None, named), key=lambda pull: pull.number, default=None)
-    if pull is None:
-        return None
-    key = f"{OWN_KEY}pull:{result.key}"
-    return Link(key=key, at=result.at, number=pull.number, url=pull.url, evidence="session")
-
-
 def _printed(command: str, output: str) -> list[PullUrl | None]:
     """Each program prints the address on a line of its own. So may a description that it echoes."""
-    may_open = any(word in command for word in ("gh ", "glab ", "tea ", "merge_request.create"))
-    if not (may_open and re.search(_OPENS, command)):
+    may_open = "gh " in command or "glab " in command or "tea " in command or "_request" in command
+    if not (may_open and "://" in output and re.search(_OPENS, command)):
         return []
     quoted = set(map(pull_urls.parse, re.findall(r"https?://[^\s\"')]+", command)))
     printed = (pull_urls.parse(line.removeprefix("remote:")) for line in output.splitlines())

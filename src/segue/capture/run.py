@@ -1,11 +1,12 @@
 """One capture, under the lock: from changed files to sessions, to the archive, to the index."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain, islice
 
 from segue.agents import AGENTS
-from segue.capture import Progress, Tally, watchlist
+from segue.capture import Progress, Tally, forks, watchlist
 from segue.capture.checkouts import Checkouts
 from segue.capture.policy import Policy
 from segue.capture.session import BUSY, Context, Job, Outcome, capture, describe_failure
@@ -21,7 +22,7 @@ _PARALLEL_JOBS = 40
 _PARALLEL_BYTES = 16 << 20
 
 
-def run(index: Index, config: Config, progress: Progress, changes: list[Change]) -> Tally:
+def run(index: Index, config: Config, progress: Progress, changes: Iterable[Change]) -> Tally:
     context = Context(Gate(config.get("redact.patterns")), Policy(config), Checkouts())
     with index.unsettled(watchlist.signature(config)):
         return _Run(index, context, progress).capture(changes)
@@ -44,30 +45,30 @@ def prepare(index: Index, config: Config, progress: Progress) -> None:
 
 
 class _Run:
+    """It notes logs as seen before it has read them. If it is cut short, `prepare` undoes that."""
+
     def __init__(self, index: Index, context: Context, progress: Progress) -> None:
         self._index, self._context, self._progress = index, context, progress
-        self._problems: dict[str, str] = {}
-        # For each session to be read: the changed logs that name it, and its version in each.
-        self._triggers: dict[tuple[str, str], list[tuple[Change, str | None]]] = defaultdict(list)
+        self._roots = cache(lambda agent: watchlist.roots(AGENTS[agent], context.policy.config))
+        self._databases: set[str] = set()
+        self._failed: set[str] = set()
 
-    def capture(self, changes: list[Change]) -> Tally:
-        for log in {(c.agent, c.location): c for c in changes if c.is_log}.values():
-            self._examine(log)
-        jobs = [(self._weight(key), job) for key in self._triggers if (job := self._job(*key))]
-        if self._context.policy.excludes and len(jobs) > 1:
+    def capture(self, changes: Iterable[Change]) -> Tally:
+        for change in changes:
+            watchlist.remember(self._index, change)
+            if change.is_log and change.location not in self._databases:
+                self._examine(change)
+        if self._context.policy.excludes and len(list(islice(self._jobs(), 2))) > 1:
             # A fork must not be stored before its parent's excluded turns are known.
-            for _ in self._outcomes(jobs, store=False):
+            for _ in self._outcomes(store=False):
                 pass
             self._context.policy.cuts = ledger.cuts()
-        tally = self._store(jobs)
-        # Only now: a log counts as seen once all that it holds is in the archive and the index.
-        for change in changes:
-            problem = self._problems.get(change.location) if change.stamp is not None else None
-            seen = change._replace(stamp=watchlist.RETRY) if problem == BUSY else change
-            watchlist.remember(self._index, seen, problem)
-        return tally
+        grown = self._store()
+        self._index.rows("UPDATE sources SET unread = NULL WHERE unread NOT NULL")
+        return Tally(grown, len(self._failed))
 
     def _examine(self, log: Change) -> None:
+        """Queue the log's sessions that may have changed."""
         index, key = self._index, (log.agent, log.location)
         if not os.path.exists(log.location):
             index.rows("DELETE FROM sources WHERE agent = ? AND path = ?", *key)
@@ -75,76 +76,91 @@ class _Run:
         try:
             versions = AGENTS[log.agent].reader().sessions_in(log.location)
         except Exception as error:
-            self._problems[log.location] = describe_failure(log.agent, error)
+            self._note_problem(*key, describe_failure(log.agent, error))
             return
+        if any(versions.values()):
+            # It may come up twice, as itself and as its `-wal`.
+            self._databases.add(log.location)
+            self._note_problem(*key, None)
         known = dict(
             index.rows("SELECT native_id, version FROM sources WHERE agent = ? AND path = ?", *key)
         )
-        gone = [(*key, native_id) for native_id in known.keys() - versions.keys()]
-        index.executemany("DELETE FROM sources WHERE (agent, path, native_id) = (?, ?, ?)", gone)
+        for native_id in known.keys() - versions.keys():
+            sql = "DELETE FROM sources WHERE (agent, path, native_id) = (?, ?, ?)"
+            index.rows(sql, *key, native_id)
         for native_id, version in versions.items():
             if version is None or known.get(native_id) != version:
-                self._triggers[log.agent, native_id].append((log, version))
-                self._note_source(log, native_id, None)
+                # A log with versions holds many sessions, so its size says nothing about this one.
+                unread = 1 + log.size if version is None else 1
+                sql = "INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?)"
+                index.rows(sql, *key, native_id, version, unread)
 
-    def _note_source(self, log: Change, native_id: str, version: str | None) -> None:
-        sql = "INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?)"
-        self._index.rows(sql, log.agent, log.location, native_id, version)
+    def _jobs(self) -> Iterator[Job]:
+        """The largest first, so that no worker is left alone with a big log at the end."""
+        index = self._index
+        for agent, native_id, weight in index.execute(
+            "SELECT agent, native_id, sum(unread) FROM sources WHERE unread NOT NULL"
+            " GROUP BY 1, 2 ORDER BY 3 DESC"
+        ):
+            sql = "SELECT path FROM sources WHERE agent = ? AND native_id = ? ORDER BY +path"
+            known = index.column(sql, agent, native_id)
+            # The index may have come with a copied home, and name logs of the original.
+            logs = [log for log in known if self._root_of(agent, log) and os.path.exists(log)]
+            sql = "SELECT name FROM sessions WHERE id = ? AND owner = ''"
+            name = index.one(sql, session_id(agent, native_id))
+            if logs:
+                yield Job(agent, native_id, logs, name, weight)
 
-    def _job(self, agent: str, native_id: str) -> Job | None:
-        sql = "SELECT path FROM sources WHERE agent = ? AND native_id = ? ORDER BY +path"
-        # The index may have come with a copied home, and name logs of the original.
-        roots = tuple(
-            os.path.join(root, "")
-            for root in watchlist.roots(AGENTS[agent], self._context.policy.config)
-        )
-        known = self._index.column(sql, agent, native_id)
-        logs = [log for log in known if log.startswith(roots) and os.path.exists(log)]
-        name = self._index.one(
-            "SELECT name FROM sessions WHERE id = ? AND owner = ''", session_id(agent, native_id)
-        )
-        return Job(agent, native_id, logs, name) if logs else None
+    def _root_of(self, agent: str, log: str) -> str | None:
+        return next((r for r in self._roots(agent) if log.startswith(os.path.join(r, ""))), None)
 
-    def _weight(self, key: tuple[str, str]) -> int:
-        """A log with versions holds many sessions, so its size says nothing about this one."""
-        return 1 + sum(log.size for log, version in self._triggers[key] if version is None)
-
-    def _outcomes(self, jobs: list[tuple[int, Job]], store: bool) -> Iterator[Outcome]:
-        unread = [size for size, job in jobs if job.name is None]
-        if len(jobs) >= _PARALLEL_JOBS or (len(unread) > 1 and sum(unread) >= _PARALLEL_BYTES):
+    def _outcomes(self, store: bool) -> Iterator[Outcome]:
+        jobs = self._jobs()
+        first = list(islice(jobs, _PARALLEL_JOBS))
+        new = [job.weight for job in first if job.name is None]
+        if len(first) == _PARALLEL_JOBS or (len(new) > 1 and sum(new) >= _PARALLEL_BYTES):
             from segue.capture import workers
 
-            outcomes = workers.capture_all(jobs, self._context, store)
+            outcomes = workers.capture_all(chain(first, jobs), self._context, store)
         else:
-            outcomes = (capture(job, self._context, store=store) for _, job in jobs)
+            outcomes = (capture(job, self._context, store=store) for job in first)
         task = "Capturing sessions" if store else "Looking for excluded turns"
-        done, total = 0, sum(size for size, _ in jobs)
+        done, total = 0, self._index.one("SELECT sum(unread) FROM sources WHERE unread NOT NULL")
         for outcome in outcomes:
-            done += self._weight(outcome.job[:2])
+            done += outcome.job.weight
             self._progress.advance(task, done, total)
             yield outcome
 
-    def _store(self, jobs: list[tuple[int, Job]]) -> Tally:
-        families, grown = set(), 0
-        for outcome in self._outcomes(jobs, store=True):
-            job, problem = outcome.job, outcome.problem
+    def _store(self) -> int:
+        """Returns how many sessions have grown."""
+        index, families, grown = self._index, set(), 0
+        for outcome in self._outcomes(store=True):
             if session := outcome.session:
-                indexer.update(self._index, session)
+                indexer.update(index, session, outcome.documents)
                 grown += outcome.has_grown
-                if outcome.may_be_fork and session.digest.opening:
-                    families.add((job.agent, session.digest.opening))
+                family = outcome.job.agent, session.digest.opening or ""
+                if outcome.may_be_fork and len(forks.members(index, *family)) > 1:
+                    families.add(family)
             if outcome.has_lost_text:
-                self._index.remember("needs_scrub", True)
-            for log, version in self._triggers[job[:2]]:
-                if problem:
-                    self._problems[log.location] = problem
-                elif version is not None:
-                    self._note_source(log, job.native_id, version)
-            self._index.save_progress()
-        if families:
-            from segue.capture import forks
+                index.remember("needs_scrub", True)
+            if outcome.problem:
+                self._give_up(outcome.job, outcome.problem)
+            index.save_progress()
+        for family in sorted(families):
+            forks.resolve(index, *family)
+        return grown
 
-            for family in sorted(families):
-                forks.resolve(self._index, *family)
-        failures = sum(problem != BUSY for problem in self._problems.values())
-        return Tally(grown, failures)
+    def _give_up(self, job: Job, problem: str) -> None:
+        for log in self._index.column(
+            "UPDATE sources SET version = NULL"
+            " WHERE agent = ? AND native_id = ? AND unread NOT NULL RETURNING path",
+            job.agent,
+            job.native_id,
+        ):
+            self._note_problem(job.agent, log, problem)
+
+    def _note_problem(self, agent: str, log: str, problem: str | None) -> None:
+        if root := self._root_of(agent, log):
+            watchlist.note_problem(self._index, agent, root, log, problem, retry=problem == BUSY)
+        if problem not in (None, BUSY):
+            self._failed.add(log)

@@ -13,8 +13,8 @@ from segue.capture.checkouts import Checkouts
 from segue.capture.git_state import GitState
 from segue.capture.merge import Merge
 from segue.capture.policy import Policy, Screen
-from segue.capture.pull_facts import WantedLinks, with_pull_facts
-from segue.capture.shell_facts import with_git_facts
+from segue.capture.pull_facts import WantedLinks, pull_facts
+from segue.capture.shell_facts import git_facts
 from segue.digest.fold import Digest
 from segue.errors import SegueError
 from segue.model import events as e
@@ -22,11 +22,15 @@ from segue.model.handoff import OWN_WORDS, Origin
 from segue.model.ids import session_id
 from segue.model.times import from_epoch
 from segue.privacy.gate import Gate
-from segue.store import archive, layout
+from segue.store import archive, documents, layout
 from segue.store.archive import Session, Source, State
+from segue.store.documents import Document
+from segue.store.frames import Frame
 from segue.store.index import UNWRITABLE
 
 BUSY = "busy"
+# A new transcript of up to this many frames is indexed without being read back.
+_MOST_AT_HAND = 24
 
 
 class Job(NamedTuple):
@@ -34,6 +38,7 @@ class Job(NamedTuple):
     native_id: str
     paths: list[str]
     name: str | None  # in the archive, if it is there
+    weight: int  # roughly, how many bytes are to be read
 
 
 class Context(NamedTuple):
@@ -49,6 +54,7 @@ class Outcome(NamedTuple):
     may_be_fork: bool = False
     problem: str | None = None
     has_lost_text: bool = False
+    documents: list[Document] | None = None  # of the whole transcript
 
 
 def capture(job: Job, context: Context, *, store: bool = True) -> Outcome:
@@ -98,6 +104,7 @@ class _Capture:
         self._is_adopted = bool(self._session and self._session.state.adopted)
         # A new session's facts wait here: without a conversation there is nothing to keep.
         self._waiting: list[e.Event] = [archive.header(job.agent, job.native_id)]
+        self._at_hand: list[tuple[Frame, list[e.Event]]] | None = None if self._session else []
 
     def run(self, from_cursor: bool) -> Outcome:
         gate, policy, checkouts = self._context
@@ -132,10 +139,9 @@ class _Capture:
             session.rewrite(_without_last_turn(list(session.events())))
         else:
             session.commit()
-        has_grown = session.state.size != size
-        return Outcome(
-            job, session, has_grown, may_be_fork, has_lost_text=screen.cuts_into_stored_turn
-        )
+        has_grown, has_lost_text = session.state.size != size, screen.cuts_into_stored_turn
+        whole = list(documents.of_transcript(session, self._at_hand)) if self._at_hand else None
+        return Outcome(job, session, has_grown, may_be_fork, None, has_lost_text, whole)
 
     def _reading(self, from_cursor: bool, screen: Screen) -> Reading:
         reading = Reading(self._job.native_id, self._job.paths)
@@ -154,9 +160,7 @@ class _Capture:
         """What the log has that the archive lacks, past the privacy gate, a batch at a time."""
         for batch in archive.batches(AGENTS[self._job.agent].reader().read(reading)):
             self._cwd = self._cwd or next((x.cwd for x in batch if type(x) is e.Start), None)
-            events = self._context.gate.admit(
-                with_pull_facts(with_git_facts(_with_origin(batch), self._cwd))
-            )
+            events = self._context.gate.admit(_with_facts(batch, self._cwd))
             yield merge.changes(events) if merge else events
         if merge:
             yield merge.last_changes(reading.missing_is_rewound and not self._is_adopted)
@@ -172,16 +176,28 @@ class _Capture:
             began = next((event.at for event in events if event.at), from_epoch(self._written))
             name = self._job.name or layout.name_for(self._stored.id, self._job.agent, began)
             self._session = Session(name, State(gate=self._context.gate.version))
-        self._session.append(events)
+        written = self._session.append(events)
+        if self._at_hand is not None and len(self._at_hand) + len(written) <= _MOST_AT_HAND:
+            self._at_hand += archive.by_frame(written, events)
+        else:
+            self._at_hand = None
 
 
-def _with_origin(events: list[e.Event]) -> list[e.Event]:
+def _with_facts(events: list[e.Event], cwd: str | None) -> list[e.Event]:
+    """Runs ahead of the privacy gate, which may drop the output that tells of the facts."""
+    result: list[e.Event] = []
+    for event in events:
+        result.append(_unless_pointer(event) if type(event) is e.Prompt else event)
+        if type(event) is e.Result and event.tool:
+            result += git_facts(event.tool, event, cwd)
+            result += pull_facts(event.tool, event)
+    return result
+
+
+def _unless_pointer(prompt: e.Prompt) -> e.Event:
     """Segue's pointer to a hand-off file is no prompt: it says which session is being continued."""
-    for position, event in enumerate(events):
-        is_pointer = type(event) is e.Prompt and event.text.lstrip().startswith(OWN_WORDS)
-        if type(event) is e.Prompt and is_pointer and (origin := Origin.find(event.text)):
-            events[position] = msgspec.structs.replace(origin.lineage(), key=event.key)
-    return events
+    origin = prompt.text.lstrip().startswith(OWN_WORDS) and Origin.find(prompt.text)
+    return msgspec.structs.replace(origin.lineage(), key=prompt.key) if origin else prompt
 
 
 def _without_last_turn(events: list[e.Event]) -> list[e.Event]:

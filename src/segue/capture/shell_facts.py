@@ -16,16 +16,10 @@ _COMMITTED = r"(?m)^\[(detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,64})\
 _SWITCHED = r"(?m)^(?:Switched to|Already on)[a-z ]* '(\S+)'|^(HEAD is now at) [0-9a-f]{7}"
 
 
-def with_git_facts(events: list[Event], cwd: str | None) -> list[Event]:
-    """Runs ahead of the privacy gate, which may drop the output that tells of them."""
-    result: list[Event] = []
-    for event in events:
-        result.append(event)
-        if type(event) is Result and (tool := event.tool) and "git" in tool.text:  # noqa: SIM102
-            if tool.action == "shell" and not _leaves(tool.text, cwd):
-                result += _switches(tool, event)
-                result += _commits(tool, event)
-    return result
+def git_facts(tool: Tool, result: Result, cwd: str | None) -> list[Event]:
+    if tool.action != "shell" or "git" not in tool.text or _leaves(tool.text, cwd):
+        return []
+    return [*_switches(tool, result), *_commits(tool, result)]
 
 
 def _leaves(command: str, cwd: str | None) -> bool:

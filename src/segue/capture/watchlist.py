@@ -22,7 +22,7 @@ _TIME_GRAIN = 2
 # Folders this near a root get new children however long they have been idle.
 _SHALLOW = 3
 _FOREVER = 1 << 62
-RETRY = 0
+_RETRY = 0
 
 
 class Change(NamedTuple):
@@ -82,7 +82,7 @@ def note_scan(index: Index, was_sweep: bool) -> None:
 
 
 def retry_failed(index: Index) -> None:
-    index.rows("UPDATE watched SET stamp = ? WHERE problem NOT NULL", RETRY)
+    index.rows("UPDATE watched SET stamp = ? WHERE problem NOT NULL", _RETRY)
 
 
 def any_change(index: Index, config: Config) -> bool:
@@ -101,11 +101,23 @@ def scan(index: Index, config: Config, *, sweep: bool = False) -> Iterator[Chang
                     os.close(handle)
 
 
-def remember(index: Index, change: Change, problem: str | None = None) -> None:
+def remember(index: Index, change: Change) -> None:
     if change.stamp is None:
         index.rows("DELETE FROM watched WHERE (agent, root, path) = (?, ?, ?)", *change[:3])
     else:
-        index.rows("INSERT OR REPLACE INTO watched VALUES (?, ?, ?, ?, ?, ?)", *change[:5], problem)
+        index.rows("INSERT OR REPLACE INTO watched VALUES (?, ?, ?, ?, ?, NULL)", *change[:5])
+
+
+def note_problem(
+    index: Index, agent: str, root: str, log: str, problem: str | None, *, retry: bool = False
+) -> None:
+    """Why the log could not be read. Without `retry`, it is left alone until it changes."""
+    index.rows(
+        "UPDATE watched SET problem = ?, stamp = iif(?, ?, stamp)"
+        " WHERE (agent, root, path) = (?, ?, ?)",
+        *(problem, retry, _RETRY),
+        *(agent, root, f"./{os.path.relpath(log, root)}"),
+    )
 
 
 def _stamp(info: os.stat_result) -> int:
@@ -141,7 +153,7 @@ class _Root:
             yield Change(*self._key, path, stamp, changed, info.st_size)
             return
         if abs(time.time() - info.st_mtime) < _TIME_GRAIN:
-            stamp = RETRY
+            stamp = _RETRY
         if stamp != known:
             yield Change(
                 *self._key, path, stamp, _FOREVER if path.count("/") <= _SHALLOW else changed

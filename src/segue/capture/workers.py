@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
@@ -14,13 +14,13 @@ from segue.errors import SegueError
 
 _SHARE_BYTES = 4 << 20
 _SHARE_JOBS = 32
-_SHARES_PER_CORE = 8
+_SHARES_PER_CORE = 4
 
 _context: Context
 
 
-def capture_all(jobs: list[tuple[int, Job]], context: Context, store: bool) -> Iterator[Outcome]:
-    """`jobs` come with their sizes. Forked workers inherit the context and the capture lock."""
+def capture_all(jobs: Iterable[Job], context: Context, store: bool) -> Iterator[Outcome]:
+    """Forked workers inherit the context and the capture lock."""
     pool = ProcessPoolExecutor(
         mp_context=multiprocessing.get_context("fork"), initializer=_start, initargs=(context,)
     )
@@ -38,13 +38,12 @@ def capture_all(jobs: list[tuple[int, Job]], context: Context, store: bool) -> I
         pool.shutdown(cancel_futures=True)
 
 
-def _shares(jobs: list[tuple[int, Job]]) -> Iterator[list[Job]]:
-    """The largest first, so that no worker is left alone with a big log at the end."""
+def _shares(jobs: Iterable[Job]) -> Iterator[list[Job]]:
     share: list[Job] = []
     weight = 0
-    for size, job in sorted(jobs, key=lambda pair: -pair[0]):
+    for job in jobs:
         share.append(job)
-        weight += size
+        weight += job.weight
         if weight >= _SHARE_BYTES or len(share) >= _SHARE_JOBS:
             yield share
             share, weight = [], 0

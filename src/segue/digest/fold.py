@@ -69,6 +69,9 @@ class Digest(Struct, kw_only=True, omit_defaults=True):
                 self._follow(event)
                 if not event.inherited:
                     self._count(event)
+            elif type(event) is e.Usage:
+                if not event.inherited:
+                    self._spend(event)
             else:
                 self._learn(event)
 
@@ -189,12 +192,15 @@ class Digest(Struct, kw_only=True, omit_defaults=True):
             for path in filter(None, (event.moved_from, event.path)):
                 self.edits_by_path[path] = self.edits_by_path.get(path, 0) + 1
 
+    def _spend(self, usage: e.Usage) -> None:
+        day, model = self.usage.setdefault((usage.at or "")[:10], {}), usage.model or ""
+        if model not in day:
+            day[model] = Tokens()
+            self._used(model)
+        day[model].add(usage)
+
     def _learn(self, event: e.Fact | e.Retraction) -> None:
         match event:
-            case e.Usage(inherited=False):
-                day = self.usage.setdefault((event.at or "")[:10], {})
-                day.setdefault(event.model or "", Tokens()).add(event)
-                self._used(event.model)
             case e.Checkout():
                 self._check_out(event)
             case e.Commit(inherited=False):

@@ -151,19 +151,21 @@ class Session:
                 elif final := amendments[event.key]:
                     yield msgspec.structs.replace(final, revised=False)
 
-    def append(self, events: list[Event]) -> None:
+    def append(self, events: list[Event]) -> list[frames.Frame]:
         """Write events that have passed the privacy gate. They count from the next `commit`."""
-        state = self.state
+        state, written = self.state, []
         with files.open_private(self.transcript) as file:
-            file.seek(state.size)
+            if file.seek(0, os.SEEK_END) != state.size:
+                file.truncate(file.seek(state.size))
             for lines in _frame_texts(events):
-                state.size += file.write(frames.pack(lines))
-            file.truncate()
+                written.append(frames.Frame(state.size, file.write(frames.pack(lines)), lines))
+                state.size += written[-1].size
         if any(event.revised or type(event) is Retraction for event in events):
             state.amended_until = state.size
         if state.amended_until <= self._folded:
             state.digest.add(events)
             self._folded = state.size
+        return written
 
     def settle(self) -> None:
         """Bring the digest up to date after an amendment, which cannot be folded in."""
@@ -219,6 +221,15 @@ def batches(events: Iterable[Event]) -> Iterator[list[Event]]:
     remaining = iter(events)
     while batch := list(islice(remaining, _BATCH)):
         yield batch
+
+
+def by_frame(
+    written: Iterable[frames.Frame], events: Iterable[Event]
+) -> Iterator[tuple[frames.Frame, list[Event]]]:
+    """What `stored_frames` would read back, from what `append` was given and returned."""
+    remaining = iter(events)
+    for frame in written:
+        yield frame, list(islice(remaining, (frame.lines or b"").count(b"\n")))
 
 
 def encode(events: list[Event]) -> bytes:

@@ -89,11 +89,14 @@ CREATE TABLE watched (
 CREATE INDEX watched_by_change ON watched (agent, root, changed, stamp);
 CREATE INDEX watched_failures ON watched (problem) WHERE problem NOT NULL;
 
--- Which sessions each log has a part of.
+-- Which sessions each log has a part of. During a capture, `unread` is the size of a part that
+-- has changed. That is the capture's queue, so its memory does not grow with the number of logs.
 CREATE TABLE sources (
-    agent TEXT, path TEXT, native_id TEXT, version TEXT, PRIMARY KEY (agent, path, native_id)
+    agent TEXT, path TEXT, native_id TEXT, version TEXT, unread INTEGER,
+    PRIMARY KEY (agent, path, native_id)
 ) WITHOUT ROWID;
 CREATE INDEX sources_by_session ON sources (agent, native_id);
+CREATE INDEX sources_unread ON sources (agent, native_id, unread) WHERE unread NOT NULL;
 """
 # An index of any other version is thrown away and rebuilt. Raise the number when the same tables
 # are to hold something else, such as words cut in another way.

@@ -1,22 +1,22 @@
 """Bringing the index in line with the archive, one session at a time."""
 
-from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 import msgspec
 
 from segue.model import events as e
 from segue.model.record import Record
-from segue.store import layout
+from segue.store import documents, layout
 from segue.store.archive import Session
-from segue.store.frames import Frame
+from segue.store.documents import Document
 from segue.store.index import FRAME_BITS, Index
-from segue.store.search import HIDDEN, TITLE
-from segue.store.words import indexable
 
 
-def update(index: Index, session: Session) -> None:
-    """Index what is new in the transcript, or all of it if earlier events have changed."""
+def update(index: Index, session: Session, whole: Iterable[Document] | None = None) -> None:
+    """Index what is new in the transcript, or all of it if earlier events have changed.
+
+    `whole` are the documents of the whole transcript, if the caller has them at hand.
+    """
     state = session.state
     known = index.rows(
         "SELECT n, generation, size, shown FROM sessions WHERE name = ?", session.name
@@ -26,7 +26,11 @@ def update(index: Index, session: Session) -> None:
         _drop_text(index, n)
         size = shown = 0
     n = n or index.one("SELECT coalesce(max(n), 0) + 1 FROM sessions")
-    shown = _add_text(index, session, n, size, shown)
+    if size:
+        new: Iterable[Document] = documents.of_tail(session, size, shown)
+    else:
+        new = whole or documents.of_transcript(session, session.stored_frames())
+    shown = _add_text(index, n, new, shown)
     record = session.record()
     _put_row(index, session, record, n, shown)
     _put_facets(index, session, n)
@@ -57,70 +61,17 @@ def _drop_text(index: Index, n: int) -> None:
         index.executemany(f"DELETE FROM {table} WHERE rowid = ?", docs)
 
 
-def _add_text(index: Index, session: Session, n: int, start: int, shown: int) -> int:
+def _add_text(index: Index, n: int, new: Iterable[Document], shown: int) -> int:
+    """Returns how many of the session's events are numbered now."""
     first, last = _docs(n)
     doc = index.one("SELECT max(doc) FROM frames WHERE doc BETWEEN ? AND ?", first, last) or first
-    amendments, digest = session.amendments() if start == 0 else {}, session.digest
-    if digest.first_title and digest.lineage and digest.lineage.relation == "resume":
-        # A hand-off is named after its parent, which is the one to be found by that name.
-        amendments[digest.first_title] = None
-    numbering = _Numbering(amendments, shown)
-    for frame, events in session.stored_frames(start):
-        doc += 1
-        _add_frame(index, doc, frame, events, array("i", numbering.of(events)))
-    return numbering.shown
-
-
-class _Numbering:
-    """Gives each findable line of a transcript the number that `show` gives its event."""
-
-    def __init__(self, amendments: dict[str, e.Event | None], shown: int) -> None:
-        self.shown = shown
-        self._amendments = amendments
-        self._first_places: dict[str, int] = {}
-
-    def of(self, events: list[e.Event]) -> Iterator[int]:
-        for event in events:
-            final = self._amendments.get(event.key, event)
-            number = HIDDEN
-            if event.revised:
-                if event == final:
-                    number = self._first_places.pop(event.key, HIDDEN)
-            elif final is not None:
-                if isinstance(final, e.Conversational):
-                    number, self.shown = self.shown, self.shown + 1
-                elif type(final) is e.Title:
-                    number = TITLE
-                if final is not event:
-                    self._first_places[event.key], number = number, HIDDEN
-            yield HIDDEN if event.inherited else number
-
-
-def _add_frame(
-    index: Index, doc: int, frame: Frame, events: list[e.Event], numbers: "array[int]"
-) -> None:
-    said, did, prompts = [], [], array("i")
-    for event, number in zip(events, numbers, strict=True):
-        if type(event) is e.Prompt and (
-            number != HIDDEN or (event.inherited and not event.revised)
-        ):
-            prompts.append(number)
-        if number == HIDDEN:
-            continue
-        if type(event) is e.Edit:
-            did += [event.moved_from or "", event.path, event.diff]
-        elif isinstance(event, (e.Result, e.Tool, e.Thought, e.Compaction, e.Notice)):
-            if event.text:
-                did.append(event.text)
-        elif isinstance(event, (e.Prompt, e.Reply, e.Question, e.Title)):
-            said.append(event.text)
-    index.rows(
-        "INSERT INTO frames VALUES (?, ?, ?, ?, ?)", doc, *frame[:2], bytes(numbers), bytes(prompts)
-    )
-    for table, texts in (("said", said), ("did", did)):
-        if texts:
-            text = indexable(texts)
-            index.rows(f"INSERT INTO {table} (rowid, text) VALUES (?, ?)", doc, text)
+    for document in new:
+        doc, shown = doc + 1, document.shown
+        index.rows("INSERT INTO frames VALUES (?, ?, ?, ?, ?)", doc, *document[:4])
+        for table, text in (("said", document.said), ("did", document.did)):
+            if text:
+                index.rows(f"INSERT INTO {table} (rowid, text) VALUES (?, ?)", doc, text)
+    return shown
 
 
 def _put_row(index: Index, session: Session, record: Record, n: int, shown: int) -> None:

@@ -1,7 +1,7 @@
 """Cutting text into words where SQLite's tokenizer would not, for the index and for queries."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from segue.store.index import BREAK
 
@@ -18,15 +18,19 @@ _SHAPES = b"".join(
 )
 # Longer ones are encoded data.
 _LONGEST_IDENTIFIER = 64
-_HUMP = rb"A(?:(?<=aA)|Aa)[aA]*"
-_PART = r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+"
+_HUMP = rb"A(?<! A)(?:(?<=aA)|a)[aA]*+"
+_PART = rb"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+"
 
 
 def indexable(texts: list[str]) -> bytes:
     """The texts, then the parts of their camelCase words. So `github` and `hub` find `GitHub`."""
     data = spaced(f" {BREAK} ".join(texts)).encode()
-    words = BREAK.encode().join([b"", *_camel_case_words(data)])
-    return b" ".join([data, *re.findall(f"{_PART}|{BREAK}".encode(), words)])
+    return f" {BREAK} ".encode().join([data, *map(_parts, _camel_case_words(data))])
+
+
+@lru_cache(maxsize=4096)
+def _parts(word: bytes) -> bytes:
+    return b" ".join(re.findall(_PART, word)) if len(word) <= _LONGEST_IDENTIFIER else b""
 
 
 def in_parts(text: str) -> str:
@@ -52,10 +56,6 @@ def _unspaced_run() -> re.Pattern[str]:
 
 def _camel_case_words(data: bytes) -> set[bytes]:
     """In the text's shape a hump starts with one fixed byte, which is fast to search for."""
-    shape = data.translate(_SHAPES) + b" "
-    words = set()
-    for hump in re.finditer(_HUMP, shape):
-        start = shape.rfind(b" ", 0, hump.start()) + 1
-        if hump.end() - start <= _LONGEST_IDENTIFIER:
-            words.add(data[start : hump.end()])
-    return words
+    shape = data.translate(_SHAPES)
+    humps = map(re.Match.span, re.finditer(_HUMP, shape))
+    return {data[shape.rfind(b" ", 0, start) + 1 : end] for start, end in humps}

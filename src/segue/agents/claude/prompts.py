@@ -1,7 +1,9 @@
 """Telling what the person entered from what Claude Code logs in the person's name."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from segue.agents.claude.records import Block, Line, Sender, blocks_in, text_of
 
@@ -24,7 +26,7 @@ _NOT_TYPED = (
 _CONTEXT_TAGS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True, gc=False):
     # A "command" is custom only if its expansion follows; "context" may be that expansion.
     kind: Literal["prompt", "command", "context", "shell", "output", "notice", "summary", "nothing"]
     text: str = ""
@@ -43,8 +45,9 @@ def entry_of(line: Line) -> Entry:
         return Entry("summary", _summary(text_of(blocks)))
     if line.is_meta:
         return NOTHING if text_of(blocks).startswith(("<", *_NOT_TYPED)) else Entry("context")
-    if any(block.type == "tool_result" for block in blocks):
-        return NOTHING
+    for block in blocks:
+        if block.type == "tool_result":
+            return NOTHING
     if line.segue_origin or (line.prompt_source == "typed" and len(blocks) == 1):
         return Entry("prompt", text_of(blocks))
     if line.prompt_source == "system" or not _is_human(line.origin):

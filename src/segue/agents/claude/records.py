@@ -114,7 +114,8 @@ class Line(Struct, rename="camel", gc=False):
 
     @property
     def blocks(self) -> list[Block]:
-        return _as_blocks(self.message.content if isinstance(self.message, Message) else [])
+        content = self.message.content if type(self.message) is Message else []
+        return content if type(content) is list else _as_blocks(content)
 
 
 LINE = Decoder(Line)
@@ -131,7 +132,7 @@ def blocks_in(content: Raw) -> list[Block]:
 
 
 def text_of(blocks: list[Block]) -> str:
-    return "\n".join(block.text for block in blocks if block.text)
+    return "\n".join([block.text for block in blocks if block.text])
 
 
 def _as_blocks(content: str | list[Block]) -> list[Block]:

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from segue.agents.claude import tools
 from segue.agents.claude.layout import Thread
-from segue.agents.claude.prompts import Entry, entry_of
-from segue.agents.claude.records import BOOKKEEPING, NODES, Line, Message, text_of
+from segue.agents.claude.prompts import NOTHING, Entry, entry_of
+from segue.agents.claude.records import BOOKKEEPING, NODES, Line, Message, Tokens, text_of
 from segue.agents.claude.turns import Turns
 from segue.agents.reading import Problems
 from segue.agents.shared.jsonl import LineLog, Position
@@ -40,6 +40,7 @@ _MOST_AWAITED = 128
 _MOST_RESPONSES = 8
 # Stands for the call id that a `!` command does not have.
 _SHELL_ESCAPE = "!"
+_WARMUP = Entry("prompt", "Warmup")
 
 
 class State(Struct, omit_defaults=True):
@@ -127,7 +128,7 @@ class Session:
 
     def _node(self, line: Line, uuid: str, thread: Thread) -> list[Event]:
         state, at, entry = self._state, timestamp(line.timestamp), entry_of(line)
-        if thread.is_subagent and not self.turns.recent and entry == ("prompt", "Warmup"):
+        if thread.is_subagent and not self.turns.recent and entry == _WARMUP:
             state.is_warmup = True
         if state.is_warmup:
             return []
@@ -136,9 +137,11 @@ class Session:
 
         turn = self._place(line, uuid, entry, thread)
         if line.type == "assistant":
-            events = list(self._response(line, uuid, at))
+            events = self._response(line, uuid, at)
+        elif entry is NOTHING:
+            events = self._results(line, at)
         else:
-            events = list(self._input(line, entry, uuid, at))
+            events = [*self._input(line, entry, uuid, at), *self._results(line, at)]
         inherited = bool(line.segue_origin or line.forked_from)
         for event in events:
             event.inherited = inherited
@@ -179,7 +182,7 @@ class Session:
             yield from self._title(self._line_at(state.summaries.pop(uuid)).summary)
 
     def _input(self, line: Line, entry: Entry, uuid: str, at: str | None) -> Iterator[Event]:
-        kind, text = entry
+        kind, text = entry.kind, entry.text
         if kind == "prompt" and text and not _is_brief(line, text):
             yield Prompt(key=uuid, at=at, text=text)
         elif kind == "notice":
@@ -192,36 +195,42 @@ class Session:
             yield from self._begin(_SHELL_ESCAPE, _shell_escape(line, text))
         elif kind == "output" and (call := self._finish(_SHELL_ESCAPE)):
             yield result_of(call.tool, at, text)
+
+    def _results(self, line: Line, at: str | None) -> list[Event]:
+        events: list[Event] = []
         for block in line.blocks:
             if block.type == "tool_result" and (call := self._finish(block.tool_use_id)):
-                yield from tools.on_result(call, block, line, at)
+                events += tools.on_result(call, block, line, at)
+        return events
 
-    def _response(self, line: Line, uuid: str, at: str | None) -> Iterator[Event]:
+    def _response(self, line: Line, uuid: str, at: str | None) -> list[Event]:
         message, state = line.message, self._state
-        if not isinstance(message, Message):
-            return
+        if type(message) is not Message:
+            return []
         if line.is_api_error_message:
-            yield Notice(key=uuid, at=at, text=text_of(line.blocks))
-        if line.is_api_error_message or message.model == "<synthetic>":
-            return
+            return [Notice(key=uuid, at=at, text=text_of(line.blocks))]
+        if message.model == "<synthetic>":
+            return []
         response = message.id or uuid
+        events: list[Event] = []
         for number, block in enumerate(line.blocks):
             key, text = f"{uuid}:{number}", block.text
             if block.type == "tool_use":
                 call = tools.call_in(block, key, at, line.cwd)
-                yield from self._begin(block.id, call)
+                events += self._begin(block.id, call)
                 # A plan that is put up for approval is the agent's word to the person.
                 key, text = f"{key}:plan", call.arguments.plan
             elif block.thinking.strip():
-                yield Thought(key=key, at=at, text=block.thinking)
-            if text.strip() not in ("", "(no content)") and not _is_brief(line, text):
+                events.append(Thought(key=key, at=at, text=block.thinking))
+            if text and text.strip() not in ("", "(no content)") and not _is_brief(line, text):
                 continued, state.last_reply = state.last_reply == response, response
-                yield Reply(key=key, at=at, text=text, model=message.model, continued=continued)
-        yield from self._usage(message, response, f"{uuid}:usage", at)
+                events.append(Reply(text, message.model, continued, key=key, at=at))
+        if message.usage and (added := self._count(message.usage, response)):
+            events.append(Usage(message.model, *added, key=f"{uuid}:usage", at=at))
+        return events
 
-    def _usage(self, message: Message, response: str, key: str, at: str | None) -> Iterator[Usage]:
-        if not (usage := message.usage):
-            return
+    def _count(self, usage: Tokens, response: str) -> tuple[int, ...]:
+        """What a response has used since its previous line."""
         before = self._state.counted.get(response, _NO_TOKENS)
         logged = (
             usage.input_tokens or 0,
@@ -230,15 +239,14 @@ class Session:
             usage.cache_creation_input_tokens or 0,
         )
         if logged == before:
-            return
+            return ()
+        total = logged if before is _NO_TOKENS else tuple(map(max, before, logged))
+        _remember(self._state.counted, response, total, _MOST_RESPONSES)
         if before is _NO_TOKENS:
-            _remember(self._state.counted, response, logged, _MOST_RESPONSES)
-            yield Usage(message.model, *logged, key=key, at=at)
-        elif (total := tuple(map(max, before, logged))) != before:
-            _remember(self._state.counted, response, total, _MOST_RESPONSES)
-            yield Usage(message.model, *map(sub, total, before), key=key, at=at)
+            return total
+        return tuple(map(sub, total, before)) if total != before else ()
 
-    def _begin(self, call_id: str, call: tools.Call) -> Iterator[Event]:
+    def _begin(self, call_id: str, call: tools.Call) -> list[Event]:
         _remember(self._state.calls, call_id, self._log.offset, _MOST_AWAITED)
         _remember(self._calls, call_id, call, _MOST_AWAITED)
         return tools.on_call(call)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from segue.agents.claude.edits import diff_of
 from segue.agents.claude.payloads import ANY_ARGUMENTS, ARGUMENTS, DETAILS, Arguments, Details
@@ -23,9 +24,9 @@ _CLOSED = ("completed", "cancelled", "deleted")
 _NO_ARGUMENTS, _NO_DETAILS = Arguments(), Details()
 
 
-class Call(NamedTuple):
+class Call(Struct, gc=False):
     tool: Tool
-    arguments: Arguments = _NO_ARGUMENTS
+    arguments: Arguments = field(default_factory=Arguments)
     cwd: str | None = None
 
 
@@ -43,9 +44,13 @@ def call_in(block: Block, key: str, at: str | None, cwd: str | None) -> Call:
     return Call(Tool(key=key, at=at, name=block.name, action=action, text=text), arguments, cwd)
 
 
-def on_call(call: Call) -> Iterator[Event]:
-    tool, arguments, _ = call
-    yield tool
+def on_call(call: Call) -> list[Event]:
+    if call.tool.action in ("ask", "plan"):
+        return [call.tool, *_declared_by(call.tool, call.arguments)]
+    return [call.tool]
+
+
+def _declared_by(tool: Tool, arguments: Arguments) -> Iterator[Event]:
     for number, asked in enumerate(arguments.questions):
         yield Question(
             key=f"{tool.key}:question{number}",

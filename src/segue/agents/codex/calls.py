@@ -34,7 +34,7 @@ class Calls:
         # Spares going back in the file for the calls that this reading has seen.
         self._requests: dict[str, Request] = {}
 
-    def call(self, line: Line, at: str | None) -> Iterator[Event]:
+    def call(self, line: Line, at: str | None) -> list[Event]:
         state, call = self._state, decode(line.payload, Call)
         request = tools.request_of(call, state.next_key("call"), at, state.cwd)
         if call.call_id:
@@ -44,8 +44,9 @@ class Calls:
             self._requests[call.call_id] = request
             if len(state.open_calls) > _MOST_OPEN_CALLS:
                 self._close(next(iter(state.open_calls)))
-        yield request.tool
-        yield from tools.declared_by(request)
+        if request.tool.action in ("shell", "edit"):
+            return [request.tool]
+        return [request.tool, *tools.declared_by(request)]
 
     def output(self, line: Line, at: str | None) -> Iterator[Event]:
         """What the model was told."""
@@ -99,8 +100,8 @@ class Calls:
         if self._paginated:
             return
         message = decode(line.payload, Message)
-        told = text_of(message.content)
-        if message.role == "user" and told.startswith("<user_shell_command>"):
+        told = text_of(message.content) if message.role == "user" else ""
+        if told.startswith("<user_shell_command>"):
             command, _, result = told.partition("<command>\n")[2].partition(
                 "\n</command>\n<result>\n"
             )

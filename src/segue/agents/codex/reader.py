@@ -3,14 +3,12 @@
 import math
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
 from segue.agents.codex import TITLES, rollouts, sidecars
-from segue.agents.codex.records import Line, OddRecord, Shown, decode
 from segue.agents.codex.rollouts import Lines, Rollout
 from segue.agents.codex.state import State
-from segue.agents.codex.translator import ROLLBACK, Translator
+from segue.agents.codex.translator import Translator
 from segue.agents.reading import Problems, Reading, StaleCursor
 from segue.model.events import Checkout, Event, Lineage, Prompt, Retraction, Rewindable, Start
 from segue.model.ids import session_id
@@ -97,28 +95,23 @@ def _read_stretch(
             ordinal = line.ordinal or 0
             if ordinal >= end:
                 break
-            kind, events = translator.translate(line)
-            for event in events:
-                if ordinal >= rewound_from and isinstance(event, Rewindable):
-                    rewound.append(event.key)
-                elif remembers_turns and isinstance(event, Rewindable):
-                    if isinstance(event, Prompt) or not turns:
-                        turns.append([])
-                    turns[-1].append(event.key)
+            for event in translator.translate(line):
+                if isinstance(event, Rewindable):
+                    if ordinal >= rewound_from:
+                        rewound.append(event.key)
+                    elif remembers_turns:
+                        if type(event) is Prompt or not turns:
+                            turns.append([])
+                        turns[-1].append(event.key)
                 yield event
-            if kind == ROLLBACK:
+            if count := translator.rolled_back:
                 if continuing:
                     raise StaleCursor
-                rewound += _roll_back(line, turns)
+                rewound += [key for _ in range(min(count, len(turns))) for key in turns.pop()]
+                translator.rolled_back = 0
         state.position = lines.log.position()
     if rewound:
         yield Retraction(key=f"{rollout.id}:rewind:{len(rewound)}", keys=rewound)
-
-
-def _roll_back(line: Line, turns: list[list[str]]) -> Iterator[str]:
-    with suppress(OddRecord):
-        for _ in range(min(decode(line.payload, Shown).num_turns, len(turns))):
-            yield from turns.pop()
 
 
 def _checkout(rollout: Rollout) -> Iterator[Event]:

@@ -187,7 +187,7 @@ def type_of(payload: Raw) -> str:
 
 
 def text_of(parts: list[Part] | None, separator: str = "\n") -> str:
-    return separator.join(part.text for part in parts or () if part.text)
+    return separator.join([part.text for part in parts or () if part.text])
 
 
 @cache

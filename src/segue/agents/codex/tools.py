@@ -3,14 +3,15 @@
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Raw, Struct
+from msgspec.json import Decoder
 
 from segue.agents.codex import cells
-from segue.agents.codex.records import Call, Item, OddRecord, Part, decode
+from segue.agents.codex.records import Call, Item, Part, decode
 from segue.agents.shared.diffs import file_diff, without_file_headers
+from segue.agents.shared.jsonl import decode_leniently
 from segue.agents.shared.tools import absolute, describe
 from segue.model.events import Action, Edit, Event, Question, Todo, Todos, Tool
 
@@ -29,9 +30,10 @@ _SHELLS = ("bash", "zsh", "sh", "dash", "fish", "pwsh", "powershell", "cmd")
 # Codex applies a patch itself when a command is nothing but one.
 _PATCH_COMMAND = r"""\s*(?:cd\s+("[^"]*"|'[^']*'|\S+)\s*&&\s*)?apply_?patch\b"""
 _ENVELOPE_STARTS = ("Chunk ID:", "Wall time:", "Exit code:")
+_EXIT_CODE = re.compile(r"(?:Exit code:|exited with code) (-?\d{1,10})")
 
 
-class Request(NamedTuple):
+class Request(Struct, gc=False):
     tool: Tool
     arguments: dict[str, Any]
     # A patch or a cell's JavaScript, which never becomes the text of an event.
@@ -40,7 +42,7 @@ class Request(NamedTuple):
     cwd: str | None
 
 
-class Outcome(NamedTuple):
+class Outcome(Struct, gc=False):
     text: str
     exit_code: int | None = None
     running: bool = False
@@ -54,6 +56,9 @@ class _JsonOutput(Struct):
     output: str
     exit_code: int | None = None
     metadata: _Metadata | None = None
+
+
+_JSON_OUTPUT, _OBJECT = Decoder(_JsonOutput), Decoder(dict[str, Any])
 
 
 def request_of(call: Call, key: str, at: str | None, cwd: str | None) -> Request:
@@ -127,12 +132,11 @@ def output_parts(output: Raw) -> list[str]:
 def outcome_of(text: str) -> Outcome:
     """A command's or patch's output, out of whichever envelope this version puts it in."""
     if text.startswith("{"):
-        with suppress(OddRecord):
-            body = decode(text, _JsonOutput)
-            return Outcome(body.output, (body.metadata or body).exit_code)
+        body = decode_leniently(text, _JSON_OUTPUT)
+        return Outcome(body.output, (body.metadata or body).exit_code) if body else Outcome(text)
     if text.startswith(_ENVELOPE_STARTS):
         envelope, _, output = text.partition("\nOutput:")
-        code = re.search(r"(?:Exit code:|exited with code) (-?\d{1,10})", envelope)
+        code = _EXIT_CODE.search(envelope)
         running = "Process running" in envelope
         return Outcome(output.removeprefix("\n"), int(code[1]) if code else None, running)
     return Outcome(text)
@@ -166,8 +170,7 @@ def edits_in(item: Item, tool: Tool, at: str | None, cwd: str | None) -> Iterato
 def as_object(value: object) -> dict[str, Any]:
     """Models do not always write valid arguments."""
     if isinstance(value, str):
-        with suppress(OddRecord):
-            return decode(value, dict[str, Any])
+        return decode_leniently(value, _OBJECT) or {}
     return value if isinstance(value, dict) else {}
 
 

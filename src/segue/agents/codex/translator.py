@@ -13,6 +13,7 @@ from segue.agents.codex.records import (
     Meta,
     Metering,
     OddRecord,
+    Shown,
     decode,
     type_of,
 )
@@ -23,8 +24,6 @@ from segue.agents.reading import Problems
 from segue.model.events import Event, Lineage, Notice, Rewindable, Todos
 from segue.model.handoff import Origin
 from segue.model.times import timestamp, to_epoch
-
-ROLLBACK = "event_msg/thread_rolled_back"
 
 # Bookkeeping, and second accounts of what another line tells.
 _SKIPPED = frozenset(
@@ -37,7 +36,7 @@ _SKIPPED = frozenset(
             entered_review_mode exited_review_mode undo_completed mcp_tool_call_end web_search_end
             view_image_tool_call image_generation_end thread_name_updated thread_goal_updated
             sub_agent_activity guardian_assessment collab_agent_spawn_end collab_waiting_end
-            collab_agent_interaction_end collab_close_end collab_resume_end thread_rolled_back""",
+            collab_agent_interaction_end collab_close_end collab_resume_end""",
         "item/": """Reasoning ContextCompaction SubAgentActivity CollabAgentToolCall HookPrompt
             EnteredReviewMode ExitedReviewMode""",
     }.items()
@@ -58,6 +57,8 @@ class Translator:
         self._state = state
         self._problems = problems
         self._inherited = inherited
+        #: How many turns the latest line has taken back.
+        self.rolled_back = 0
         self._messages = messages = Messages(state, lines, rollout.bare)
         self._calls = calls = Calls(state, lines, rollout.meta.history_mode == "paginated")
         self._handlers: dict[str, Callable[[Line, str | None], Iterable[Event]]] = {
@@ -75,6 +76,7 @@ class Translator:
             "event_msg/thread_settings_applied": self._settings,
             "event_msg/task_complete": self._turn_completed,
             "event_msg/turn_aborted": messages.turn_ended,
+            "event_msg/thread_rolled_back": self._roll_back,
             "event_msg/error": messages.turn_ended,
             "event_msg/user_message": messages.user_event,
             "event_msg/agent_message": messages.agent_event,
@@ -102,8 +104,7 @@ class Translator:
         is_first = self._rollout.id == self._rollout.thread
         state.copying = bool(is_first and meta.forked_from_id and not meta.history_base)
 
-    def translate(self, line: Line) -> tuple[str, list[Event]]:
-        """The kind of line, and its events."""
+    def translate(self, line: Line) -> list[Event]:
         state, kind = self._state, line.type
         try:
             if kind in ("event_msg", "response_item"):
@@ -112,14 +113,14 @@ class Translator:
                 self._watch_for_end_of_copy(line)
             if not (handler := self._handlers.get(kind)):
                 self._pass_over(kind)
-                return kind, []
-            events = list(handler(line, timestamp(line.timestamp)))
+                return []
+            events = [*handler(line, timestamp(line.timestamp))]
         except OddRecord:
             self._problems.unreadable_lines += 1
-            return "", []
+            return []
         if self._inherited or state.copying or state.imported:
-            events = list(self._taken_over(events))
-        return kind, events
+            return list(self._taken_over(events))
+        return events
 
     def _taken_over(self, events: list[Event]) -> Iterator[Event]:
         for event in events:
@@ -185,13 +186,15 @@ class Translator:
         self._state.imported = False
         return self._messages.turn_ended(line, at)
 
-    def _message(self, line: Line, at: str | None) -> Iterator[Event]:
-        yield from self._messages.model_message(line, at)
-        yield from self._calls.user_command(line, at)
+    def _roll_back(self, line: Line, _at: str | None) -> Iterable[Event]:
+        self.rolled_back = decode(line.payload, Shown).num_turns
+        return ()
 
-    def _call(self, line: Line, at: str | None) -> Iterator[Event]:
-        yield from self._messages.release_prompt()
-        yield from self._calls.call(line, at)
+    def _message(self, line: Line, at: str | None) -> Iterable[Event]:
+        return [*self._messages.model_message(line, at), *self._calls.user_command(line, at)]
+
+    def _call(self, line: Line, at: str | None) -> Iterable[Event]:
+        return self._messages.release_prompt() + self._calls.call(line, at)
 
     def _item_completed(self, line: Line, at: str | None) -> Iterable[Event]:
         return self._item(decode(line.payload, Completed).item, at)
@@ -209,8 +212,7 @@ class Translator:
         return () if self._state.has_usage_records else self._usage(line, at)
 
     def _usage(self, line: Line, at: str | None) -> Iterable[Event]:
-        usage = usage_in(decode(line.payload, Metering), self._state, at)
-        return (usage,) if usage else ()
+        return usage_in(decode(line.payload, Metering), self._state, at)
 
 
 def _tells_time(identifier: str | None) -> bool:

@@ -3,6 +3,7 @@
 import ntpath
 import posixpath
 from collections.abc import Mapping
+from functools import lru_cache
 
 from segue.model.events import Result, Tool
 
@@ -13,15 +14,20 @@ _CONTENT_WORDS = ("content", "text", "old", "new", "patch", "diff", "code", "sou
 
 def describe(arguments: Mapping[str, object]) -> str:
     """A call's short one-line arguments, such as paths and patterns. Longer ones may be source."""
-    short = (
+    short = [
         value
         for name, value in arguments.items()
         if isinstance(value, str)
         and 0 < len(value) <= _LONGEST_ARGUMENT
         and "\n" not in value
-        and not any(word in name.lower() for word in _CONTENT_WORDS)
-    )
+        and not _names_content(name)
+    ]
     return " ".join(dict.fromkeys(short))
+
+
+@lru_cache
+def _names_content(name: str) -> bool:
+    return any(word in name.lower() for word in _CONTENT_WORDS)
 
 
 def says_something(tool: Tool) -> bool:
@@ -46,6 +52,7 @@ def result_of(
     )
 
 
+@lru_cache
 def absolute(path: str, cwd: str | None) -> str:
     """Resolve a logged path by the rules of the system that logged it."""
     system = ntpath if ntpath.splitdrive(cwd or path)[0] else posixpath
