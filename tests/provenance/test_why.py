@@ -8,8 +8,10 @@ import pytest
 from bench.histories import History
 from bench.why import Score, judge
 from segue.capture import catch_up
-from segue.provenance import why
+from segue.git.identity import identify
+from segue.provenance import sessions_behind, tracing, why
 from segue.provenance.authorship import Changes
+from segue.store import written
 from tests.provenance.project import LEGACY, REFUND, TOTAL, Project
 from tests.support.machine import Machine
 
@@ -244,6 +246,18 @@ def test_an_idle_why_loads_no_msgspec(machine, project):
     done = machine.run(sys.executable, "-X", "importtime", "-m", "segue", "why", "cart.py:2")
     assert "Evidence" in done.stdout
     assert "msgspec" not in done.stderr
+
+
+def test_looking_lines_up_finds_what_reading_every_frame_does(machine, monkeypatch):
+    history = History(machine, seed=3, rounds=6)
+    index, answers = catch_up()[0], []
+    for frames_per_lookup in (0, 1000):
+        for module in (tracing, written):
+            monkeypatch.setattr(module, "FRAMES_PER_LOOKUP", frames_per_lookup)
+        files = [why(index, str(history.root), path) for path in history.files]
+        answers.append((files, sessions_behind(index, identify(str(history.root)), "main")))
+    assert answers[0] == answers[1]
+    assert all(map(any, answers[0]))
 
 
 def test_generated_histories(tmp_path):

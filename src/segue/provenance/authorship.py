@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from segue.model.files import is_absolute
 from segue.model.times import to_epoch
-from segue.privacy.masks import mask
+from segue.privacy.masks import MASK_START
 from segue.provenance.lines import Hunk, Passage, Setting, changed_keys, hunks
 from segue.store.written import Written
 
-MASK = mask("").removesuffix("]")
-SIGNS_OF_PARTS = ("@@\n", MASK)
+# A diff with neither of these has only whole lines: a fragment's hunk header, and a masked secret.
+SIGNS_OF_PARTS = ("@@\n", MASK_START)
 # Commit times are whole seconds, and a log's may be those of the tool's result.
 _CLOCK_SLACK = 3
 # Past this many changes to one line in one session, only the balance of them counts.
@@ -69,11 +69,11 @@ class Changes:
         self._by_key: dict[str, dict[int, list[Change]]] = {}
         # Added to the file, but perhaps logged in part: masked, or at the end of a fragment.
         self.parts: list[Change] = []
-        # Edits whose lines may be anyone's.
-        self.doubtful: set[Written] = set()
+        # Edits that only wrote an existing file under a new name.
+        self.renames: set[Written] = set()
 
     def is_here(self, edit: Written) -> bool:
-        """In the file, be it that of another clone or worktree."""
+        """Whether it changed this file, in any clone or worktree."""
         path = edit.path
         return path in self._names or (
             (is_absolute(path) or "worktrees/" in path) and path.endswith(self._endings)
@@ -101,7 +101,7 @@ class Changes:
         """The additions of this line that stood, as their sessions' own work, at that time."""
         for changes in self._by_key.get(key, {}).values():
             standing = _unmatched([change for change in changes if change.precedes(before)])
-            yield from (change for change in standing if change.edit not in self.doubtful)
+            yield from (change for change in standing if change.edit not in self.renames)
 
 
 def _changes(edit: Written, keys: Set[str]) -> Iterator[Change]:
@@ -117,7 +117,7 @@ def _parts(edit: Written) -> Iterator[Change]:
     for hunk in hunks(edit.diff):
         old, new, is_fragment = hunk
         for at, key in enumerate(new.keys):
-            if MASK in key and new.changed[at]:
+            if MASK_START in key and new.changed[at]:
                 yield Change(edit, time_of(edit), hunk, new, at)
         for at in {0, len(new.lines) - 1} if is_fragment and new.lines else ():
             if new.changed[at] and not any(new.keys[at] in key for key in old.keys):
@@ -125,7 +125,7 @@ def _parts(edit: Written) -> Iterator[Change]:
 
 
 def _unmatched(changes: list[Change]) -> list[Change]:
-    """Each removal cancels the addition that it goes with, be that a move or a second thought."""
+    """Each removal cancels the addition that it goes with: the line was moved or taken back."""
     added = [change for change in changes if change.is_addition]
     removed = [change for change in changes if not change.is_addition]
     if len(changes) > _MOST_TO_PAIR:
@@ -149,6 +149,6 @@ def _goes_with(removal: Change, addition: Change) -> bool:
 
 
 def _closest(removal: Change, additions: list[Change]) -> Change:
-    """Among equals the latest, so that moving its own code leaves a session the first turn."""
+    """On a tie the latest, so code that a session moved keeps the turn that first wrote it."""
     block = removal.block
     return max(additions, key=lambda addition: (block.agreement(addition.block), addition.order))

@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-# Spacing, the kind of quotes and closing punctuation are a formatter's business.
-_UNFORMATTED = str.maketrans("'", '"', " \t\r\f\v\xa0\ufeff")
+# Drops spacing and the kind of quotes. A table that has all of ASCII translates faster.
+_UNFORMATTED = {n: n for n in range(128)} | str.maketrans("'", '"', " \t\r\f\v\xa0\ufeff")
 _WORD = re.compile(r"[^\W_]+")
 _FILLER = frozenset(
     "and as async await begin break case catch const continue def default do done elif else end "  # noqa: SIM905
@@ -28,17 +28,17 @@ def weight(line: str) -> int:
 
 
 def _keys(text: str) -> list[str]:
-    """Lines with equal keys are the same line."""
+    """Each line without what a formatter may change. Lines with equal keys count as the same."""
     return [line.rstrip(",;") for line in text.translate(_UNFORMATTED).split("\n")]
 
 
 def changed_keys(diff: str) -> list[str]:
-    """Perhaps with a few others. It is many times cheaper than reading the hunks."""
-    return [key[1:] for key in _keys(diff) if key.startswith(("+", "-"))]
+    """The keys of the lines that a diff adds or removes. Far cheaper than reading its hunks."""
+    return _keys("\n".join([line[1:] for line in diff.split("\n") if line[:1] in ("+", "-")]))
 
 
 def clues(line: str) -> list[str]:
-    """Words to look a non-trivial line up by: its first and its longest. The best comes last."""
+    """Words to look a non-trivial line up by: its first, then its three longest by length."""
     words = [word for word in _WORD.findall(line) if word.lower() not in _FILLER]
     return words[:1] + sorted(words, key=len)[-3:]
 

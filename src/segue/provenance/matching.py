@@ -6,21 +6,22 @@ from functools import cache
 from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
 
-from segue.provenance.authorship import MASK, Change, Changes
+from segue.privacy.masks import MASK_START
+from segue.provenance.authorship import Change, Changes
 from segue.provenance.lines import Passage, Setting, weight
 from segue.store.written import Written
 
 Match: TypeAlias = Literal["exact", "reformatted", "moved", "part", "neighbours"]
 
 LARGEST_FILE = 4 << 20
-# A line this heavy is believed with no neighbour to bear it out, if the file has it only once.
-_TELLING_LINE = 24
+# A line of this weight needs no matching neighbour, if the file has it only once.
+_DISTINCTIVE_LINE = 24
 # The weight of a run of lines that no two people would write alike.
-_TELLING_RUN = 48
-_TELLING_PART = 8
+_DISTINCTIVE_RUN = 48
+_DISTINCTIVE_PART = 8
 _LONGEST_RUN = 16
-# A line that the file has more often is compared only with the places that have its very setting.
-_MOST_RIVALS = 100
+# A line that occurs more often in the file is matched only to edits with the same neighbours.
+_MOST_REPEATS = 100
 
 
 class Claim(NamedTuple):
@@ -43,7 +44,7 @@ class Matcher:
         """
         key, setting = self._file.keys[at], self._file.setting(at)
         writings = self._writings(key, before)
-        if len(self._file.places[key]) > _MOST_RIVALS:
+        if len(self._file.places[key]) > _MOST_REPEATS:
             writings = {setting: writings.get(setting, [])}
         ranked = [
             ((self._changes.is_here(change.edit), agreement, change.order), change)
@@ -58,7 +59,7 @@ class Matcher:
         _, best = max(ranked, key=lambda entry: entry[0])
         if best.edit.change == "add":
             # It may have overwritten a file that had these lines already.
-            earlier = [c for _, c in ranked if c.order < best.order and self._is_telling(c, at)]
+            earlier = [c for _, c in ranked if c.order < best.order and self._is_distinctive(c, at)]
             best = min(earlier, key=lambda change: change.order, default=best)
         if not self._changes.is_here(best.edit):
             return Claim(best, "moved")
@@ -71,26 +72,26 @@ class Matcher:
         return any(
             len(_shared_run(other, place, change)) >= length
             for other in map(self._other_file, paths)
-            for place in other.places.get(self._file.keys[at], [])[:_MOST_RIVALS]
+            for place in other.places.get(self._file.keys[at], [])[:_MOST_REPEATS]
         )
 
     def _is_credible(self, change: Change, at: int, theirs: Setting, agreement: int) -> bool:
         if not self._changes.is_here(change.edit):
-            return self._is_telling(change, at) and not self._remains(change, theirs)
+            return self._is_distinctive(change, at) and not self._remains(change, theirs)
         if agreement >= 2:
             return True
         is_unique = len(self._file.places[self._file.keys[at]]) == 1
-        is_telling = weight(self._file.lines[at]) >= _TELLING_LINE
-        return is_unique and (agreement > 0 or is_telling or not any(theirs))
+        is_distinctive = weight(self._file.lines[at]) >= _DISTINCTIVE_LINE
+        return is_unique and (agreement > 0 or is_distinctive or not any(theirs))
 
-    def _is_telling(self, change: Change, at: int) -> bool:
+    def _is_distinctive(self, change: Change, at: int) -> bool:
         run = _shared_run(self._file, at, change)
-        return len(run) > 1 and sum(map(weight, run)) >= _TELLING_RUN
+        return len(run) > 1 and sum(map(weight, run)) >= _DISTINCTIVE_RUN
 
     def _remains(self, change: Change, theirs: Setting) -> bool:
         """Lines that are still where they were written have been copied, or are boilerplate."""
         other = self._other_file(change.edit.path)
-        places = other.places.get(change.side.keys[change.at], [])[:_MOST_RIVALS]
+        places = other.places.get(change.side.keys[change.at], [])[:_MOST_REPEATS]
         return any(other.setting(at).agreement(theirs) >= 2 for at in places)
 
     def _part_writer(self, at: int, before: float) -> Claim | None:
@@ -99,27 +100,28 @@ class Matcher:
 
     def _is_part(self, change: Change, at: int) -> bool:
         key, part = self._file.keys[at], change.side.keys[change.at]
-        if MASK in part:
-            start, end = part.partition(MASK)[0], part.rpartition(MASK)[2].partition("]")[2]
+        if MASK_START in part:
+            start = part.partition(MASK_START)[0]
+            end = part.rpartition(MASK_START)[2].partition("]")[2]
             fits = key.startswith(start) and key.endswith(end) and key not in change.hunk.old.places
             return fits and self._file.setting(at).agreement(change.setting) >= 2
         return (
             part in key
             and part != key
-            and weight(change.side.lines[change.at]) >= _TELLING_PART
+            and weight(change.side.lines[change.at]) >= _DISTINCTIVE_PART
             and self._occurrences(part) == 1
         )
 
     def _writings_by_setting(self, key: str, before: float) -> dict[Setting, list[Change]]:
-        """One for each edit, or a file of like lines would cost the square of its length."""
+        """One for each edit, or a file of repeated lines would take quadratic time."""
         grouped: dict[Setting, dict[Written, Change]] = {}
         for change in self._changes.writings(key, before):
             grouped.setdefault(change.setting, {}).setdefault(change.edit, change)
         return {setting: list(changes.values()) for setting, changes in grouped.items()}
 
     def _best_agreement_in_file(self, key: str, theirs: Setting) -> int:
-        rivals = self._file.places[key][:_MOST_RIVALS]
-        return max(self._file.setting(at).agreement(theirs) for at in rivals)
+        repeats = self._file.places[key][:_MOST_REPEATS]
+        return max(self._file.setting(at).agreement(theirs) for at in repeats)
 
     def _read_other_file(self, path: str) -> Passage:
         """The path comes from a log, which may be a teammate's, so it must not lead outside."""

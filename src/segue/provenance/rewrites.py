@@ -12,7 +12,7 @@ _SOON = 12
 
 
 def replaced_files(writings: Writings, edit: Written) -> set[str]:
-    """The base names of like files that went just after this one was added, contents unlogged."""
+    """The base names of files of the same type that were removed, with no diff, just after it."""
     paths = []
     for event in Outline(writings.index, edit.session).actions_after(edit.number, _SOON):
         if event.get("change") == "delete" and not event.get("diff"):

@@ -11,11 +11,11 @@ from segue.provenance.authorship import SIGNS_OF_PARTS, Changes, is_same_block
 from segue.provenance.lines import Passage, Setting, clues, hunks, weight
 from segue.provenance.matching import Claim, Matcher
 from segue.provenance.rewrites import replaced_files
-from segue.store.written import Writings, Written, within
+from segue.store.written import FRAMES_PER_LOOKUP, Writings, Written, within
 
-# Up to this many lines are looked up one by one. For more, the file's sessions are read whole.
+# Up to this many lines are looked up one by one. For more, the file's sessions are read.
 _FEW_LINES = 8
-# A line that more frames have is too common to follow out of its file.
+# A line that is in more frames than this is too common to look for in other files.
 _FEW_FRAMES = 24
 _MOST_LOOKUPS = 400
 _MOST_COPIES = 50
@@ -37,7 +37,7 @@ class Tracer:
     ) -> None:
         self._writings, self._root, self._file, self._span = writings, root, file, span
         self._path = path
-        # Trivial lines at either end go by the nearest line that proves something.
+        # A trivial line is credited with its neighbours, so the range grows to take them in.
         first, last = (
             next(file.beyond(end, step), end) if file.is_trivial(end) else end
             for end, step in ((span[0], -1), (span[-1], 1))
@@ -67,23 +67,34 @@ class Tracer:
             return claims
         # An edit that has only part of a line is found by the file's name and a single word.
         words = {word for line in lines for word in clues(line)}
-        frames = within(writings.frames_naming(*self._names), editors) & writings.frames_with(
-            *words
-        )
+        frames = within(writings.frames_naming(*self._names), editors)
+        frames &= writings.frames_with(*words)
         self._changes.add_parts(writings.edits(sorted(frames)[-_FEW_FRAMES:], SIGNS_OF_PARTS))
         return self._claims() if self._changes.parts else claims
 
     def _by_session(self, editors: set[int]) -> dict[int, Claim]:
         writings = self._writings
-        self._read(writings.frames_of(writings.families(editors)))
+        family = writings.families(editors)
+        adders = self._read(writings.frames_editing(dict.fromkeys(self._names, family)))
+        self._read_whole(adders)
         claims = self._claims()
-        # The rest may have been written in another file. One line in a block is enough to find it.
-        others: set[int] = set()
-        for line in _heaviest(self._file.lines[at] for at in self._lines if at not in claims):
-            if len(frames := writings.frames_with(line)) <= _FEW_FRAMES:
-                others |= self._read(frames)
-        self._read(writings.frames_of(writings.families(others)))
-        return self._claims() if others else claims
+        # The rest may have been written in another file.
+        rest = _heaviest(self._file.lines[at] for at in self._lines if at not in claims)
+        adders = self._read(self._frames_with_any(rest))
+        self._read_whole(adders)
+        return self._claims() if adders else claims
+
+    def _frames_with_any(self, lines: list[str]) -> set[int]:
+        """Or all of the repository's frames, if reading them is quicker than the look-ups."""
+        unread = self._writings.frames_of(self._writings.tops) - self._read_frames
+        if len(unread) <= FRAMES_PER_LOOKUP * len(lines):
+            return unread
+        found = map(self._writings.frames_with, lines)
+        return set().union(*(frames for frames in found if len(frames) <= _FEW_FRAMES))
+
+    def _read_whole(self, sessions: set[int]) -> None:
+        """Any other edit of theirs may show that they moved a line, or took it back."""
+        self._read(self._writings.frames_of(self._writings.families(sessions)))
 
     def _read(self, frames: set[int]) -> set[int]:
         """Returns the sessions that added any of the lines there."""
@@ -121,8 +132,8 @@ class Tracer:
                 diffs = chain.from_iterable(self._diffs(commits[edit]).values())
                 replaced -= {os.path.basename(d.names[0]) for d in diffs if len(d.names) == 1}
                 if replaced:
-                    self._changes.doubtful.add(edit)
-        return self._claims() if self._changes.doubtful else claims
+                    self._changes.renames.add(edit)
+        return self._claims() if self._changes.renames else claims
 
     def _checked(self, claims: dict[int, Claim]) -> dict[int, Claim]:
         """Ask git whether the lines came to their place by a move."""

@@ -22,6 +22,8 @@ from segue.store.words import spaced
 
 _LONGEST_PHRASE = 60
 _WORD_END = re.compile(r"[\x00-/:-@\[-`{-\x7f]")
+# A look-up in the full-text index of a large archive takes about as long as reading this many.
+FRAMES_PER_LOOKUP = 2
 _IN = "IN (SELECT value FROM json_each(?))"
 
 
@@ -83,19 +85,26 @@ class Writings:
         return found
 
     def frames_with(self, *texts: str) -> set[int]:
-        """Where a diff, a path or a tool's output has the first words of any text in a row."""
+        """Those in which a diff, a path or a tool's output has the first words of any text."""
         if not (query := " OR ".join(filter(None, map(_phrase, texts)))):
             return set()
         docs = self.index.column("SELECT rowid FROM did WHERE did MATCH ?", query)
         return {doc for doc in docs if doc >> FRAME_BITS in self.tops}
 
     def frames_naming(self, *files: str) -> set[int]:
-        """Folders and extensions are in so many frames that they would only slow this down."""
+        """Those that have a file's bare name: folders and extensions would slow the search."""
         stems = {file: os.path.splitext(os.path.basename(file))[0] for file in files}
         return self.frames_with(*(stem if _phrase(stem) else file for file, stem in stems.items()))
 
     def frames_of(self, sessions: Iterable[int]) -> set[int]:
-        return {doc for n in sessions for doc in _docs(self.index, n)}
+        return set(_docs(self.index, sessions))
+
+    def frames_editing(self, editors: dict[str, set[int]]) -> set[int]:
+        """The frames that may hold an edit of each file by the sessions given for it."""
+        every = self.frames_of(set().union(*editors.values()))
+        if len(every) <= FRAMES_PER_LOOKUP * len(editors):
+            return every
+        return set().union(*(within(self.frames_naming(file), by) for file, by in editors.items()))
 
     def edits(self, docs: Iterable[int], clues: Iterable[str] = ("",)) -> Iterator[Written]:
         """The edits in these frames. Those that contain none of the `clues` are not decoded."""
@@ -151,7 +160,7 @@ def lines_of(index: Index, doc: int, *kinds: str) -> Iterator[tuple[int, bytes]]
 
 def events_of(index: Index, n: int, *kinds: str) -> Iterator[tuple[int, bytes]]:
     """`lines_of` for a whole session, read only as far as they are asked for."""
-    for doc in _docs(index, n):
+    for doc in _docs(index, [n]):
         yield from lines_of(index, doc, *kinds)
 
 
@@ -164,9 +173,11 @@ def _phrase(text: str) -> str | None:
     return f'"{text[: end.start()] if end else text}"'
 
 
-def _docs(index: Index, n: int) -> list[int]:
+def _docs(index: Index, sessions: Iterable[int]) -> list[int]:
     return index.column(
-        "SELECT doc FROM frames WHERE doc >= ? AND doc < ?", n << FRAME_BITS, (n + 1) << FRAME_BITS
+        "SELECT doc FROM json_each(?) CROSS JOIN frames"
+        f" ON doc >= value << {FRAME_BITS} AND doc < (value + 1) << {FRAME_BITS} ORDER BY doc",
+        json.dumps(list(sessions)),
     )
 
 
