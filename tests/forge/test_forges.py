@@ -59,6 +59,15 @@ def test_a_failing_forge_is_an_error_and_no_answer(stub, client, answer):
     assert client.can_push(SHOP, "ada")
 
 
+@pytest.mark.parametrize(
+    "error", [{"message": "Too narrow"}, {"error": "scope", "error_description": "Too narrow"}]
+)
+def test_a_refusal_gives_the_forges_reason(stub, client, error):
+    stub.interruptions.append((403, {}, error))
+    with pytest.raises(ForgeError, match=r"403 .*\(Too narrow\)"):
+        client.user()
+
+
 def test_settings_that_cannot_work_are_named(stub, monkeypatch):
     monkeypatch.setenv("HTTPS_PROXY", "gopher://127.0.0.1")
     with pytest.raises(ForgeError, match="HTTPS_PROXY"):

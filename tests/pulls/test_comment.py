@@ -85,6 +85,15 @@ def test_where_there_is_no_comment_or_no_link_to_the_workspace(machine, stub, wo
     assert "127.0.0.1" not in comment.text
 
 
+@pytest.mark.parametrize("stub", [StubGitHub, StubGitLab], indirect=True)
+def test_the_comment_follows_a_repository_that_has_moved(machine, stub, workspace):
+    pull = stub.open_pull("acme/shop", "cart")
+    log = opening(machine, pull)
+    stub.move_repository("acme/shop", "acme/store")
+    assert tick(stub) == ["POST"]
+    assert log.id in pull.comments[0].text
+
+
 def test_a_fault_at_one_pull_request_holds_up_no_other(machine, stub, workspace):
     pulls = [stub.open_pull("acme/shop", branch) for branch in ("cart", "tax")]
     for pull in pulls:

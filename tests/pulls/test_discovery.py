@@ -158,6 +158,20 @@ def test_a_pull_request_that_carries_the_edits_is_linked_however_late(story, mac
     assert links(abandoned, kept) == [None, 2]
 
 
+def test_a_continuation_gets_its_parents_pull_request_only_while_that_is_open(story):
+    def continuing(log):
+        fork = log.fork()
+        fork.clock = datetime.fromtimestamp(story.tick(), UTC)
+        return fork.turn("Go on")
+
+    story.git("checkout -b fix")
+    parent = story.session()
+    pull = story.pull("fix", story.commit())
+    during_review = continuing(parent)
+    pull.closed = story.tick()
+    assert links(parent, during_review, continuing(parent)) == [1, 1, None]
+
+
 def test_the_user_has_the_last_word(story, stub, machine):
     story.git("checkout -b fix")
     unlinked, elsewhere, free = story.session(), story.session(), story.session()

@@ -7,6 +7,7 @@ with StubGitHub() as forge:
 """
 
 import json
+import re
 import threading
 import time
 from collections import deque
@@ -52,18 +53,17 @@ class Comment:
     text: str
 
 
-class Missing(Exception):
-    pass
+class Answer(Exception):
+    """Raised with the status, headers and content of an answer that is no success."""
 
 
-class Fault(Exception):
-    pass
+MISSING = 404, {}, {"message": "Not Found"}
 
 
 def one(items):
     for item in items:
         return item
-    raise Missing
+    raise Answer(*MISSING)
 
 
 def stamp(seconds):
@@ -81,6 +81,7 @@ class StubForge(ThreadingHTTPServer):
         self.url = f"http://{self.host}:{self.server_port}{folder}"
         self.links_to = f"http://{self.host}:{self.server_port}"
         self.repositories, self.requests, self.interruptions = {}, [], deque()
+        self.moves = {}
         self.users, self.ids = ["ada", "bob", "cy", "robot"], count(100)
 
     def __enter__(self):
@@ -108,6 +109,10 @@ class StubForge(ThreadingHTTPServer):
         found = Repository(next(self.ids), path, parent=self.repositories.get(parent), **details)
         return self.repositories.setdefault(path, found)
 
+    def move_repository(self, old, new):
+        self.repositories[new] = self.repositories.pop(old)
+        self.repositories[new].path, self.moves[old] = new, new
+
     def open_pull(self, path, branch, author="ada", source=None, opened=None, **details):
         pulls, source = self.repositories[path].pulls, self.repositories[source or path]
         url = f"{self.url}/{path}/{self.pull_word}/{len(pulls) + 1}"
@@ -131,14 +136,15 @@ class StubForge(ThreadingHTTPServer):
         user = {f"Bearer {self.token(name)}": name for name in self.users}.get(authorization)
         if user is None:
             return 401, {}, {"message": "Bad credentials"}
+        for old, new in self.moves.items():
+            if re.search(self.spelled(old) + "(?=[/?]|$)", target):
+                return self.moved(method, target.replace(self.spelled(old), self.spelled(new), 1))
         try:
             result = self.route(
                 method, url.path.removeprefix(root).split("/")[1:], query, body, user
             )
-        except Missing:
-            return 404, {}, {"message": "Not Found"}
-        except Fault:
-            return 500, {}, {"message": "500 Internal Server Error"}
+        except Answer as answer:
+            return answer.args
         if not isinstance(result, list):
             return {"POST": 201, "DELETE": 204}.get(method, 200), {}, result
         page, headers = int(query.get("page", 1)), {}
@@ -166,6 +172,12 @@ class StubGitHub(StubForge):
     def variables(self, user):
         return {"GH_HOST": self.url, "GH_ENTERPRISE_TOKEN": self.token(user)}
 
+    def spelled(self, path):
+        return f"/repos/{path}"
+
+    def moved(self, method, target):
+        return 301 if method == "GET" else 307, {"Location": target}, None
+
     def route(self, method, path, query, body, user):
         match method, *path:
             case "GET", "meta":
@@ -175,7 +187,7 @@ class StubGitHub(StubForge):
             case _, "repos", owner, name, *rest:
                 repository = self._repository(f"{owner}/{name}")
             case _:
-                raise Missing
+                raise Answer(*MISSING)
         match method, *rest:
             case ("GET",):
                 parent = {"parent": self._named(repository.parent)} if repository.parent else {}
@@ -197,7 +209,7 @@ class StubGitHub(StubForge):
             case _, kind, number, *rest:
                 pull = one(p for p in repository.pulls if str(p.number) == number)
             case _:
-                raise Missing
+                raise Answer(*MISSING)
         match method, kind, *rest:
             case "GET", "pulls":
                 return self._pull(pull)
@@ -209,7 +221,7 @@ class StubGitHub(StubForge):
                 return [self._comment(comment) for comment in pull.comments]
             case "POST", "issues", "comments":
                 return self._comment(self.add_comment(pull, user, body["body"]))
-        raise Missing
+        raise Answer(*MISSING)
 
     def _named(self, repository):
         return {
@@ -247,6 +259,14 @@ class StubGitLab(StubForge):
     def variables(self, user):
         return {"GITLAB_HOST": self.url, "GITLAB_TOKEN": self.token(user)}
 
+    def spelled(self, path):
+        return "/projects/" + path.replace("/", "%2F")
+
+    def moved(self, method, target):
+        if method != "GET":
+            return 405, {}, {"message": "Non GET methods are not allowed for moved projects"}
+        return 302, {"Location": target}, None
+
     def route(self, method, path, query, body, user):
         match method, *path:
             case "GET", "version":
@@ -258,7 +278,7 @@ class StubGitLab(StubForge):
             case _, "projects", name, *rest:
                 repository = self._repository(unquote(name))
             case _:
-                raise Missing
+                raise Answer(*MISSING)
         match method, *rest:
             case ("GET",):
                 parent = repository.parent and {
@@ -279,14 +299,14 @@ class StubGitLab(StubForge):
             case _, "merge_requests", number, *rest:
                 pull = one(p for p in repository.pulls if str(p.number) == number)
             case _:
-                raise Missing
+                raise Answer(*MISSING)
         match method, *rest:
             case ("GET",):
                 return self._pull(pull)
             case "GET", "commits":
                 return [{"id": sha, "short_id": sha[:8]} for sha in reversed(pull.commits)]
             case "GET", "diffs" if int(query.get("per_page", 20)) > 30:
-                raise Fault  # as 17.9 does
+                raise Answer(500, {}, {"message": "500 Internal Server Error"})  # as 17.9 does
             case "GET", "diffs":
                 return [{"old_path": path, "new_path": path} for path in pull.files]
             case "GET", "notes":
@@ -297,7 +317,7 @@ class StubGitLab(StubForge):
                 return self._comment(self.add_comment(pull, user, body["body"]))
             case "PUT" | "DELETE", "notes", number:
                 return self._change_comment(method, [pull], number, body, user)
-        raise Missing
+        raise Answer(*MISSING)
 
     def _user(self, name):
         return {"id": self.users.index(name) + 1, "username": name, "state": "active"}

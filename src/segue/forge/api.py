@@ -35,11 +35,11 @@ class NotFound(Refused):
 
 
 class Failed(ForgeError):
-    """It is up, but this one request ran into a fault of its own."""
+    """It is up, but had an internal error on this one request."""
 
 
 class BadToken(ForgeError):
-    pass
+    """There is no token, or the forge does not accept it."""
 
 
 class RateLimited(ForgeError):
@@ -170,12 +170,16 @@ def _limited_until(response: httpx.Response) -> float:
     return min(until, now + _LONGEST_WAIT)
 
 
-class _Complaint(msgspec.Struct):
-    message: str
+class _Error(msgspec.Struct):
+    message: str = ""
+    # GitLab's, when the token lacks a scope.
+    error_description: str = ""
 
 
 def _reason(response: httpx.Response) -> str:
     try:
-        return f" ({one_line(msgspec.json.decode(response.content, type=_Complaint).message)})"
+        error = msgspec.json.decode(response.content, type=_Error)
     except (ValueError, RecursionError):
         return ""
+    reason = one_line(error.message or error.error_description)
+    return reason and f" ({reason})"

@@ -103,7 +103,7 @@ class Forge(ABC):
     def delete_comment(self, remote: str, number: int, comment: int) -> None: ...
 
     def _names(self, remote: str) -> list[str]:
-        """The parts of a repository's path. A remote is anyone's text, and they go into URLs."""
+        """The parts of a repository's path. They go into URLs, so each is checked."""
         host, _, path = remote.partition("/")
         # A forge that is served from a folder has it in its HTTP remotes, but not in its SSH ones.
         names = path.split("/")

@@ -1,4 +1,4 @@
-"""Gitea's API, which is GitHub's but for these points."""
+"""Gitea's API, where it differs from GitHub's."""
 
 from collections.abc import Mapping
 from itertools import takewhile
@@ -35,7 +35,7 @@ class Gitea(GitHub):
         return self._under_site("/api/v1")
 
     def _can_push(self, remote: str, user: str) -> bool:
-        """A user's permission leaves out the teams whose rights are set part by part."""
+        """A user's permission leaves out the teams whose rights are set per unit, such as code."""
         return super()._can_push(remote, user) or any(
             (team.units_map or {}).get("repo.code") == "write" and self._is_in(team, user)
             for team in self.api.pages(f"{self._path(remote)}/teams", _Team, {})

@@ -93,7 +93,8 @@ def _host(address: str) -> str:
 
 
 def _ask(*command: str) -> str:
-    """Both programs would hand back a token variable for any host, and glab reads the checkout."""
+    """Run gh or glab without the token variables, which they would give back for any host, and
+    outside the checkout, whose config glab would read."""
     try:
         done = subprocess.run(
             command,

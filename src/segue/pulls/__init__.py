@@ -15,7 +15,7 @@ def in_background(index: Index, *, eager: bool = False) -> bool:
     """Find links and keep comments up to date. Says whether there are new links to sync.
 
     What goes wrong with a forge is kept for `status`, and never raised. `eager` is for a user who
-    asks: nothing waits its turn, except on a forge's rate limit.
+    runs `sync`: it skips every wait except a forge's rate limit.
     """
     if not (workspace := sync.workspace_url()):
         return False
@@ -26,11 +26,11 @@ def in_background(index: Index, *, eager: bool = False) -> bool:
         if not eager:
             raise _Busy
 
-    settings, has_linked = config.load(), False
+    settings, has_linked, lock = config.load(), False, paths.home("pulls.lock")
     # Two rounds at once could each post the comment, and one that queued would hold up captures.
-    with suppress(_Busy), files.locked(paths.home("pulls.lock"), give_way), Round(eager) as visit:
-        has_linked = discovery.link_sessions(index, settings, visit)
-        comments.keep_up(index, settings, visit, workspace)
+    with suppress(_Busy), files.locked(lock, give_way), Round(eager) as this_round:
+        has_linked = discovery.link_sessions(index, settings, this_round)
+        comments.keep_up(index, settings, this_round, workspace)
     return has_linked
 
 
@@ -40,11 +40,11 @@ def status() -> dict[str, Any]:
     from segue.pulls.notes import Notes
 
     is_on = bool(sync.workspace_url())
-    troubles = Notes.load().troubles if is_on else {}
+    failures = Notes.load().failures if is_on else {}
     return {
         "asks_forges": is_on,
         "problems": [
-            {"where": place, "problem": trouble.message, "next_try": from_epoch(trouble.until)}
-            for place, trouble in sorted(troubles.items())
+            {"where": place, "problem": failure.message, "next_try": from_epoch(failure.until)}
+            for place, failure in sorted(failures.items())
         ],
     }

@@ -1,4 +1,4 @@
-"""What the comment says. Anyone may read it, so it has no word of a conversation."""
+"""What the comment says. Anyone may read it, so it holds no text from a conversation."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -13,7 +13,7 @@ from segue.git import pull_urls
 from segue.git.pull_urls import PullUrl
 from segue.model.ids import short_hash
 from segue.pulls.comment_text import MARK, Listed, text
-from segue.pulls.notes import Written
+from segue.pulls.notes import Posted
 from segue.pulls.rounds import Round
 from segue.store.index import Index
 
@@ -49,33 +49,33 @@ class _Row(NamedTuple):
     session: Listed
 
 
-def keep_up(index: Index, config: Config, visit: Round, workspace: str) -> None:
-    """Goes to the forge only for a comment that should no longer say what it was made to say."""
-    written = visit.notes.comments
+def keep_up(index: Index, config: Config, this_round: Round, workspace: str) -> None:
+    """Calls the forge only for a comment whose text differs from what was last posted."""
+    posted = this_round.notes.comments
 
     def update(pull: PullUrl, public: str, private: str, forge: Forge) -> None:
         _write(forge, pull, public, private)
         if private:
-            written[_place(pull)] = Written(pull.url, short_hash(private))
+            posted[_place(pull)] = Posted(pull.url, short_hash(private))
         else:
-            del written[_place(pull)]
+            del posted[_place(pull)]
 
-    visit.renew_allowance()
-    linked = _linked(index, [comment.url for comment in written.values()])
+    this_round.renew_allowance()
+    linked = _linked(index, [comment.url for comment in posted.values()])
     shared = sync.shared_ids() if linked else set()
     for pull, rows in reversed(linked):
         own = [row.origin for row in rows if row.is_own]
         if not all(config.get("pr.comment", origin) for origin in own or [_Origin(pull.remote)]):
             continue
         rows = _in_workspace(pull, rows, own, shared)
-        # Its counts would go on telling of turns that are kept home. A withdrawal still shows.
+        # New counts would reveal turns that are not synced. Withdrawn sessions are not in `rows`.
         if not all(config.get("sync.enabled", row.origin) for row in rows if row.is_own):
             continue
         sessions = [row.session for row in rows]
         private = text(sessions, _page(workspace, pull, rows)) if rows else ""
-        known = written.get(_place(pull))
+        known = posted.get(_place(pull))
         if short_hash(private) != (known.hash if known else short_hash("")):
-            visit.run(_place(pull), partial(update, pull, text(sessions), private))
+            this_round.run(_place(pull), partial(update, pull, text(sessions), private))
 
 
 def _place(pull: PullUrl) -> str:
@@ -115,16 +115,18 @@ def _page(workspace: str, pull: PullUrl, rows: list[_Row]) -> str:
 
 
 def _write(forge: Forge, address: PullUrl, public: str, private: str) -> None:
-    where = address.remote, address.number
     try:
-        pull = forge.pull(*where)
+        pull = forge.pull(address.remote, address.number)
     except NotFound:
         if public:
             raise
         return
     if pull.closed is not None or pull.author != forge.user():
         return
-    wanted = private if forge.repository(address.remote).private else public
+    repository = forge.repository(address.remote)
+    wanted = private if repository.private else public
+    # GitLab refuses a write to the old name of a repository that has moved.
+    where = repository.remote, address.number
     # It is looked for each time: another device may have posted it, or even a second one.
     ours = [
         c for c in forge.comments(*where) if c.author == pull.author and c.text.startswith(MARK)

@@ -12,7 +12,7 @@ from segue.git import local_branch, pull_urls
 from segue.model.events import Link
 from segue.model.times import to_epoch
 from segue.pulls import addresses, links, matching
-from segue.pulls.notes import Look
+from segue.pulls.notes import Check
 from segue.pulls.rounds import Round
 from segue.store import catalog
 from segue.store.catalog import Entry
@@ -44,40 +44,39 @@ class _Row(NamedTuple):
     branches: str
 
 
-def link_sessions(index: Index, config: Config, visit: Round) -> bool:
-    found = _Discovery(index, config, visit).run()
+def link_sessions(index: Index, config: Config, this_round: Round) -> bool:
+    found = _Discovery(index, config, this_round).run()
     return bool(found) and links.fill_in(found)
 
 
 class _Discovery:
-    def __init__(self, index: Index, config: Config, visit: Round) -> None:
-        self._index, self._config, self._visit, self._notes = index, config, visit, visit.notes
+    def __init__(self, index: Index, config: Config, this_round: Round) -> None:
+        self._index, self._config = index, config
+        self._round, self._notes = this_round, this_round.notes
         self._excluded: list[str] = config.get("sessions.exclude_branches")
         self._found: list[tuple[Entry, Link]] = []
 
     def run(self) -> list[tuple[Entry, Link]]:
-        rows = [
-            row for row in map(_Row._make, self._index.rows(_WITHOUT_ADDRESS)) if self._may(row)
-        ]
+        rows = list(filter(self._is_wanted, map(_Row._make, self._index.rows(_WITHOUT_ADDRESS))))
         for remote in dict.fromkeys(row.remote for row in rows):
             if remote not in self._notes.default_branches:
-                self._visit.run(remote, partial(self._learn_default_branch, remote))
+                self._round.run(remote, partial(self._learn_default_branch, remote))
         subjects = self._by_subject(rows)
         for subject, waiting in subjects.items():
             if self._is_due(subject, waiting):
-                self._visit.run(waiting[0].remote, partial(self._look, subject, waiting))
-        self._notes.looks = {s: look for s, look in self._notes.looks.items() if s in subjects}
+                self._round.run(waiting[0].remote, partial(self._check, subject, waiting))
+        self._notes.checks = {s: check for s, check in self._notes.checks.items() if s in subjects}
         return self._found
 
-    def _may(self, row: _Row) -> bool:
-        is_wanted = row.number or self._config.get("pr.auto_link", row)
-        return bool(is_wanted and self._config.get("sync.enabled", row))
+    def _is_wanted(self, row: _Row) -> bool:
+        may_link = row.number or self._config.get("pr.auto_link", row)
+        return bool(may_link and self._config.get("sync.enabled", row))
 
     def _learn_default_branch(self, remote: str, forge: Forge) -> None:
         self._notes.default_branches[remote] = forge.repository(remote).default_branch
 
     def _by_subject(self, rows: list[_Row]) -> dict[str, list[_Row]]:
-        """A subject is a branch, or a number that a user linked to while the forge was away."""
+        """A subject is a branch, or a number that a user linked to while offline."""
         subjects = defaultdict(list)
         for row in rows:
             if row.number:
@@ -97,16 +96,16 @@ class _Discovery:
         return None if is_excluded else branch
 
     def _is_due(self, subject: str, waiting: list[_Row]) -> bool:
-        look, active = self._notes.looks.get(subject), to_epoch(waiting[0].ended_at)
-        if look is None or len(waiting) > look.unlinked:
+        check, active = self._notes.checks.get(subject), to_epoch(waiting[0].ended_at)
+        if check is None or len(waiting) > check.unlinked:
             return True
-        if look.at - active > _GIVE_UP_AFTER:
+        if check.at - active > _GIVE_UP_AFTER:
             return False
-        now = self._visit.now
+        now = self._round.now
         pause = max(_SHORTEST_PAUSE, (now - active) * _PAUSE_PER_IDLE_SECOND)
-        return self._visit.eager or not look.at <= now < look.at + pause
+        return self._round.eager or not check.at <= now < check.at + pause
 
-    def _look(self, subject: str, waiting: list[_Row], forge: Forge) -> None:
+    def _check(self, subject: str, waiting: list[_Row], forge: Forge) -> None:
         entries = [e for row in waiting for e in catalog.where(self._index, "name = ?", row.name)]
         first = waiting[0]
         if first.number:
@@ -114,7 +113,7 @@ class _Discovery:
         else:
             found = self._matches(forge, entries, first)
         self._found += found
-        self._notes.looks[subject] = Look(self._visit.now, len(waiting) - len(found))
+        self._notes.checks[subject] = Check(self._round.now, len(waiting) - len(found))
 
     def _matches(self, forge: Forge, entries: list[Entry], row: _Row) -> list[tuple[Entry, Link]]:
         branch = self._branch(row)

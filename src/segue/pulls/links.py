@@ -82,7 +82,7 @@ def _append(changes: Iterable[tuple[Entry, Link]], progress: Progress, *, overru
                 if not catalog.where(index, "name = ?", entry.name):
                     continue
                 session = entry.open()
-                if overrule or _is_news(link, session.digest.link):
+                if overrule or _adds_to(link, session.digest.link):
                     session.append(gate.admit([link]))
                     # No log could give this back after a power cut.
                     with open(session.transcript, "rb") as file:
@@ -93,5 +93,5 @@ def _append(changes: Iterable[tuple[Entry, Link]], progress: Progress, *, overru
     return has_written
 
 
-def _is_news(link: Link, known: Link | None) -> bool:
+def _adds_to(link: Link, known: Link | None) -> bool:
     return known is None or (known.number == link.number and not known.url)

@@ -50,8 +50,10 @@ def stay_on(n: int, session: Session, branch: str) -> Stay | None:
             commits.add(event.commit)
         if isinstance(event, (e.Conversational, e.Checkout, e.Activity)):
             times.append(event.at)
-    if not (known := [at for at in times if at] or [at for at in [digest.ended_at] if at]):
+    if not (digest.started_at and digest.ended_at):
         return None
+    # A fork also has the git state of the turns that it copied, from before its own start.
+    known = [at for at in times if at and at >= digest.started_at] or [digest.ended_at]
     root = digest.repository.root if digest.repository else None
     checkout = root if root and os.path.exists(os.path.join(root, ".git")) else None
     return Stay(n, branch, to_epoch(min(known)), to_epoch(max(known)), commits, files, checkout)
@@ -67,7 +69,7 @@ class Matcher:
         self._files = cache(forge.files)
 
     def match(self, stay: Stay, candidates: Iterable[tuple[str, Pull]]) -> Pull | None:
-        """The first one that took the work. Each candidate comes with its repository."""
+        """The oldest that has the session's work. Each candidate comes with its repository."""
         for remote, pull in sorted(candidates, key=lambda candidate: candidate[1].opened):
             if (pull.closed is None or pull.closed >= stay.start) and self._has(stay, remote, pull):
                 return pull
@@ -86,7 +88,7 @@ class Matcher:
             return True
         if self._has_edits(stay, remote, pull):
             return True
-        # The reflog follows a branch through every rebase, so where there is one, names won't do.
+        # File names are weak evidence, so they count only where there is no reflog.
         return (
             tips is None
             and pull.opened <= stay.end + _SOON

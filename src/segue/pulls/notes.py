@@ -1,4 +1,4 @@
-"""What one round leaves for the next. Losing it costs only requests."""
+"""What one round remembers for the next. If it is lost, some requests are made again."""
 
 from typing import Self
 
@@ -10,33 +10,33 @@ from segue import files, paths
 FORMAT = 1
 
 
-class Trouble(Struct):
+class Failure(Struct):
     message: str
-    failures: int
+    count: int
     until: float
-    # The wait binds only a process with the same token variables. `None` binds all.
+    # A hash of the token variables: only a process with the same ones waits. With `None`, all do.
     variables: str | None
 
 
-class Look(Struct):
+class Check(Struct):
     at: float
     unlinked: int  # how many of the branch's sessions it left without a link
 
 
-class Written(Struct):
+class Posted(Struct):
     url: str
-    hash: str  # of what the comment was last made to say
+    hash: str  # of the text that was last posted
 
 
 class Notes(Struct):
     format: int = FORMAT
     # By host, repository or pull request.
-    troubles: dict[str, Trouble] = {}
+    failures: dict[str, Failure] = {}
     default_branches: dict[str, str | None] = {}
     # By repository and branch.
-    looks: dict[str, Look] = {}
+    checks: dict[str, Check] = {}
     # By pull request.
-    comments: dict[str, Written] = {}
+    comments: dict[str, Posted] = {}
 
     @classmethod
     def load(cls) -> Self:

@@ -1,4 +1,4 @@
-"""One round of errands to the forges: few of them, and none to a forge that has just failed."""
+"""One round of calls to the forges: a limited number, and none to a forge that has just failed."""
 
 import time
 from collections.abc import Callable
@@ -7,9 +7,9 @@ from typing import Self
 
 from segue import forge
 from segue.forge import Failed, Forge, ForgeError, RateLimited, Refused, tokens
-from segue.pulls.notes import Notes, Trouble
+from segue.pulls.notes import Failure, Notes
 
-_MOST_ERRANDS, _MOST_WHEN_EAGER = 20, 200
+_MOST_TASKS, _MOST_WHEN_EAGER = 20, 200
 _FIRST_WAIT, _LONGEST_WAIT = 60, 3600
 
 
@@ -27,16 +27,16 @@ class Round:
 
     def __exit__(self, *_: object) -> None:
         self._connections.close()
-        # What was free to be tried again and did not fail again is over.
-        troubles = self.notes.troubles
-        self.notes.troubles = {place: troubles[place] for place in troubles if self._waits(place)}
+        # Forget each failure whose wait is over and that did not come back.
+        failures = self.notes.failures
+        self.notes.failures = {place: failures[place] for place in failures if self._waits(place)}
         self.notes.save()
 
     def renew_allowance(self) -> None:
-        self._allowance = _MOST_WHEN_EAGER if self.eager else _MOST_ERRANDS
+        self._allowance = _MOST_WHEN_EAGER if self.eager else _MOST_TASKS
 
-    def run(self, place: str, errand: Callable[[Forge], object]) -> None:
-        """`place` starts with a host, and is what has to wait if only this errand goes wrong."""
+    def run(self, place: str, task: Callable[[Forge], object]) -> None:
+        """`place` is the repository or pull request, which waits if the forge refuses the task."""
         host = place.partition("/")[0]
         if not self._allowance or self._waits(host) or self._waits(place):
             return
@@ -44,26 +44,26 @@ class Round:
         try:
             if host not in self._forges:
                 self._forges[host] = self._connections.enter_context(forge.as_user(host))
-            errand(self._forges[host])
+            task(self._forges[host])
         except ForgeError as error:
             self._back_off(place if isinstance(error, Refused | Failed) else host, error)
 
     def _waits(self, place: str) -> bool:
-        trouble = self.notes.troubles.get(place)
-        if place in self._failed or trouble is None:
-            return trouble is not None
-        binds = trouble.variables is None or (
-            trouble.variables == self._variables and not self.eager
+        failure = self.notes.failures.get(place)
+        if place in self._failed or failure is None:
+            return failure is not None
+        applies = failure.variables is None or (
+            failure.variables == self._variables and not self.eager
         )
-        return binds and self.now < trouble.until
+        return applies and self.now < failure.until
 
     def _back_off(self, place: str, error: ForgeError) -> None:
-        earlier = self.notes.troubles.get(place)
-        failures = earlier.failures + 1 if earlier else 1
-        until = self.now + min(_FIRST_WAIT << min(failures - 1, 10), _LONGEST_WAIT)
+        earlier = self.notes.failures.get(place)
+        count = earlier.count + 1 if earlier else 1
+        until = self.now + min(_FIRST_WAIT << min(count - 1, 10), _LONGEST_WAIT)
         self._failed.add(place)
-        self.notes.troubles[place] = (
-            Trouble(str(error), failures, max(until, error.until), None)
+        self.notes.failures[place] = (
+            Failure(str(error), count, max(until, error.until), None)
             if isinstance(error, RateLimited)
-            else Trouble(str(error), failures, until, self._variables)
+            else Failure(str(error), count, until, self._variables)
         )

@@ -23,4 +23,4 @@ def run(arguments: Namespace) -> None:
     elif number:
         terminal.out(f"Unlinked session {name} from #{number}")
     else:
-        terminal.out(f"Session {name} has no pull request, and will get none by itself")
+        terminal.out(f"Session {name} has no pull request, and will not be linked automatically")
