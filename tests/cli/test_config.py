@@ -18,12 +18,14 @@ def test_a_repository_setting_holds_in_every_clone_and_no_other(machine, shop):
     assert [machine.json(*get, cwd=root) for root in (shop, clone, other)] == [False, False, True]
     assert machine.git("status", "--porcelain") == ""
 
-    assert "globally" in machine.segue("config", "set", "--global", "sync.enabled", "no").stdout
     machine.segue("config", "set", "sync.enabled", "true")
+    done = machine.segue("config", "set", "--global", "sync.enabled", "no")
+    assert "globally" in done.stdout
+    assert "github.com/acme/shop keeps its own setting, true" in done.stderr
     assert [machine.json(*get, cwd=root) for root in (shop, other)] == [True, False]
     machine.segue("config", "unset", "sync.enabled")
     assert machine.segue(*get).stdout == "false\n"
-    assert machine.json("config", "list")["pr.comment"] is True
+    assert machine.json("config")["pr.comment"] is True
 
 
 def test_a_setting_survives_the_repository_getting_a_remote(machine):
@@ -43,7 +45,10 @@ def test_a_setting_survives_the_repository_getting_a_remote(machine):
         ("set sync.enabled false", 1, "--global"),
         ("set resume.agent clippy", 1, "one of claude"),
         ("set redact.patterns (", 1, "("),
-        ("set --repo resume.agent codex", 2, "--repo"),
+        (r'set redact.patterns ["ACME-[0-9]+","b"]', 2, "its own argument"),
+        ("set sessions.exclude_branches {a,b}/*", 1, "braces"),
+        ("set sessions.exclude_branches [a/*,b]", 1, "separated by commas"),
+        ("get --repo sync.enabled", 1, "inside one"),
         ("set resume.agent", 2, "set KEY VALUE"),
     ],
 )
@@ -52,11 +57,24 @@ def test_a_bad_key_or_value_is_refused(machine, words, status, said):
     assert not (machine.store / "config.toml").exists()
 
 
+def test_values_are_taken_as_people_type_them(machine, shop):
+    for key, typed, stored in [
+        ("resume.agent", "Codex", "codex"),
+        ("sessions.exclude_branches", "a/* v[12]", ["a/*", "v[12]"]),
+        ("sessions.exclude_branches", "", None),
+        ("redact.patterns", """["']key-.+['"]""", ["""["']key-.+['"]"""]),
+        ("agents.codex.roots", "../logs", [str(machine.home / "logs")]),
+    ]:
+        assert machine.json("config", "set", key, typed)["value"] == stored
+    assert "--repo" in machine.segue("config", "get", "--repo", "resume.agent", status=2).stderr
+
+
 @pytest.mark.parametrize(
     "text",
     [
         '# Mine\n[sessions]\nexclude_branches = "a/*, b"\n',
         '\ufeff# Mine\r\nsessions.exclude_branches = ["a/*", "b"]\r\n',
+        '# Mine\n[sessions]\nexclude_branches = """\na/*\nb\n"""\n',
         "# Mine\n'sessions.exclude_branches' = 'a/*,b,'",
         '# Mine\nsessions = { exclude_branches = "a/*,b" }\n',
     ],
@@ -129,6 +147,8 @@ def test_a_remote_without_an_owner_has_settings_too(machine):
         ('[repos."acme/shop"]\nsync.enabled = false', "host/owner/name"),
         ('[repos."github.com/acme/*"]\nsync.enabled = false', "host/owner/name"),
         (r'redact.patterns = ["\bZEBRA"]', "single quotes"),
+        ('sessions.exclude_branches = "a/*;b"', "semicolons"),
+        ('agents.claude.roots = ["$HOME/work"]', "start with / or ~"),
     ],
 )
 def test_a_setting_that_could_never_apply_is_refused(machine, text, said):

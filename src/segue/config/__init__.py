@@ -26,7 +26,7 @@ class Repo(Protocol):
 
 
 def scopes(repo: Repo) -> list[str]:
-    """The names that a repository's settings go by. Those set before it had a remote still hold."""
+    """The names that its settings are under: its remote, then its main checkout's folder."""
     return [name for name in (repo.remote and repo.remote.lower(), repo.home) if name]
 
 
@@ -98,7 +98,7 @@ def scope_named(name: str) -> str:
         return os.path.realpath(os.path.expanduser(name))
     remote = (":" in name and canonical(name)) or name.strip("/").removesuffix(".git")
     host, _, path = remote.lower().partition("/")
-    # `acme/shop` would match nothing, and so share what was meant to stay home.
+    # `acme/shop` would match nothing, and so share what was meant to stay private.
     if not path or "*" in name or not (":" in name or "." in host or "/" in path):
         raise SegueError(f'{name!r} names no repository. Write "host/owner/name", or its folder.')
     return f"{host}/{path}"

@@ -28,8 +28,19 @@ def _strings(value: object) -> list[str]:
     return [item for item in items if item]
 
 
-def _comma_separated(value: object) -> list[str]:
-    return [part.strip() for item in _strings(value) for part in item.split(",") if part.strip()]
+def _globs(value: object) -> list[str]:
+    """No branch has a space in its name, so spaces separate globs too."""
+    globs = " ".join(_strings(value)).replace(",", " ").split()
+    # Each would be taken literally, and so exclude nothing.
+    if any(set(glob) & set("\"';{}") or glob.count("[") != glob.count("]") for glob in globs):
+        raise ValueError("globs separated by commas, with no quotes, semicolons or braces")
+    return globs
+
+
+def _folders(value: object) -> list[str]:
+    if not all(folder.startswith(("/", "~")) for folder in _strings(value)):
+        raise ValueError("folders that start with / or ~")
+    return _strings(value)
 
 
 def _patterns(value: object) -> list[str]:
@@ -39,9 +50,9 @@ def _patterns(value: object) -> list[str]:
 
 
 def _agent(value: object) -> str:
-    if not isinstance(value, str) or value not in AGENTS:
+    if (name := str(value).lower()) not in AGENTS:
         raise ValueError("one of " + ", ".join(AGENTS))
-    return value
+    return name
 
 
 KEYS = {
@@ -49,10 +60,10 @@ KEYS = {
     "pr.auto_link": Key(True, _switch, by_repository=True),
     "pr.comment": Key(True, _switch, by_repository=True),
     "capture.enabled": Key(True, _switch, by_repository=True),
-    "sessions.exclude_branches": Key([], _comma_separated),
+    "sessions.exclude_branches": Key([], _globs),
     "resume.agent": Key(None, _agent),
     "redact.patterns": Key([], _patterns),
-    **{f"agents.{name}.roots": Key([], _strings) for name in AGENTS},
+    **{f"agents.{name}.roots": Key([], _folders) for name in AGENTS},
 }
 
 

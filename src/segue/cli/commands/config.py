@@ -1,4 +1,5 @@
 import os
+import re
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
@@ -26,6 +27,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def parse(parser: ArgumentParser, words: list[str]) -> Namespace:
+    """Without an action, it lists."""
+    if set(words) <= {"--global", "--repo", "--json"}:
+        words = ["list", *words]
     arguments = parser.parse_intermixed_args(words)
     shape = (arguments.key is not None, bool(arguments.values))
     if shape != (arguments.action != "list", arguments.action == "set"):
@@ -35,6 +39,8 @@ def parse(parser: ArgumentParser, words: list[str]) -> Namespace:
 
 def run(arguments: Namespace) -> None:
     here = None if arguments.everywhere else identity.identify(options.here())
+    if arguments.repo and not here:
+        raise SegueError("--repo needs a git repository. Run this inside one.")
     if arguments.action == "list":
         _list(here, arguments.json)
         return
@@ -57,17 +63,21 @@ def run(arguments: Namespace) -> None:
 
 
 def _value(name: str, words: list[str]) -> Any:
+    """`None` unsets."""
     if not words:
         return None
+    # As a regular expression, this would mask each of its letters wherever it is stored.
+    if re.fullmatch(r"""\[ *(["'])[^]"'].*\1 *\]""", words[0]):
+        raise UsageError("Give each item of a list as its own argument, without the brackets.")
+    if name.endswith(".roots"):
+        words = [word if word[:1] in ("", "~") else os.path.abspath(word) for word in words]
     value = keys.parse(name, words if len(words) > 1 else words[0])
     if name == "redact.patterns":
-        from segue.privacy.gate import check_pattern
+        from segue.privacy.scanner import check_pattern
 
         for pattern in value:
             check_pattern(pattern)
-    if name.endswith(".roots"):
-        return [root if root.startswith("~") else os.path.abspath(root) for root in value]
-    return value
+    return None if value == [] else value
 
 
 def _change(name: str, value: Any, repo: Identity | None, as_json: bool) -> None:
@@ -85,7 +95,12 @@ def _change(name: str, value: Any, repo: Identity | None, as_json: bool) -> None
         terminal.out(
             printable(f"{change} for repository {scope}" if scope else f"{change} globally")
         )
-    _follow_up(name, config.load().get(name, repo), repo)
+    settings = config.load()
+    effective = settings.get(name, repo)
+    for other, own in settings.by_repository.items():
+        if not repo and own.get(name, effective) != effective:
+            terminal.hint(f"{other} keeps its own setting, {_spelled(name, own[name])}.")
+    _follow_up(name, effective, repo)
 
 
 def _follow_up(name: str, value: Any, repo: Identity | None) -> None:
