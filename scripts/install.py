@@ -8,6 +8,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import environments
@@ -37,13 +38,16 @@ def requirement(source: str) -> str:
     return source if source.startswith("git+") or source.endswith(".whl") else f"git+{source}"
 
 
-def install(wanted: str, environment: Path) -> None:
+def install(wanted: str, extras: str, environment: Path) -> None:
     with tempfile.TemporaryDirectory() as wheels, environments.borrowed_pip() as pip:
         # All that can be expected to fail happens here, while an earlier install is still whole.
-        if not pip(Path(sys.executable), "wheel", "--wheel-dir", wheels, wanted):
+        build = partial(pip, Path(sys.executable), "wheel", "--wheel-dir", wheels)
+        if not build("--no-deps", wanted):
             sys.exit("pip could not build Segue, for the reason above. Nothing was changed.")
-        if not any(Path(wheels).glob("segue-*.whl")):
+        if not (wheel := next(Path(wheels).glob("segue-*.whl"), None)):
             sys.exit(f"{wanted} is not Segue. Nothing was changed.")
+        if not build(f"{wheel}{extras}"):
+            sys.exit("pip could not get Segue's libraries: see above. Nothing was changed.")
         python = environments.create(environment)
         built = map(str, Path(wheels).glob("*.whl"))
         if not pip(python, "install", "--no-index", "--no-deps", "--compile", *built):
@@ -69,6 +73,11 @@ def main() -> int:
         help="a checkout, a wheel or a git URL (default: this checkout)",
     )
     parser.add_argument("--yes", action="store_true", help="passed on to `segue setup`")
+    parser.add_argument(
+        "--server",
+        action="store_true",
+        help="to host a workspace: add the server's libraries, and do not run `segue setup`",
+    )
     options = parser.parse_args()
 
     data = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser().absolute()
@@ -78,10 +87,15 @@ def main() -> int:
     if os.path.lexists(link) and link.resolve() != launcher.resolve():
         sys.exit(f"{link} was not put there by this installer. Remove it, then run this again.")
 
+    # An upgrade keeps the server's libraries.
+    server_mark = environment.with_name("server-installed")
+    with_server = options.server or server_mark.exists()
     wanted = requirement(options.source)
     print(f"Installing Segue in {environment}", flush=True)
-    install(wanted, environment)
+    install(wanted, "[server]" if with_server else "", environment)
     write_launcher(launcher)
+    if with_server:
+        server_mark.touch()
     if not link.is_symlink():
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(launcher)
@@ -92,6 +106,9 @@ def main() -> int:
             '  export PATH="$HOME/.local/bin:$PATH"',
             flush=True,
         )
+    if options.server:
+        print("Start the workspace with `segue server serve`. See docs/team.md.")
+        return 0
     return subprocess.call([link, "setup", *(["--yes"] if options.yes else [])])
 
 

@@ -97,6 +97,14 @@ def test_the_installer_installs_its_checkout_compiled(machine, clone, link):
     assert_works(machine, link)
 
 
+def test_the_installer_adds_the_server_and_an_upgrade_keeps_it(machine, clone, link):
+    install(machine, clone.as_uri(), "--server")
+    assert not machine.store.exists()
+    assert json.loads(machine.run(link, "server", "devices", "--json").stdout) == []
+    install(machine, checkout=clone)
+    assert json.loads(machine.run(link, "server", "devices", "--json").stdout) == []
+
+
 def test_a_built_wheel(machine, clone, link):
     machine.run(TOOLS / "uv", "build", "--python", PYTHON, cwd=clone, timeout=600)
     [wheel] = clone.glob("dist/*.whl")
