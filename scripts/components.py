@@ -14,7 +14,7 @@ from environments import CHECKOUT
 
 CACHE = CHECKOUT / ".cache"
 # From the system's package manager: `.ci/run` installs these.
-SYSTEM_PROGRAMS = ("chromium", "git", "ip", "npm", "tmux", "unshare")
+SYSTEM_PROGRAMS = ("chromium", "git", "ip", "jq", "npm", "tmux", "unshare")
 AGENT_PACKAGES = (
     "@anthropic-ai/claude-code@2.1.358",
     "@github/copilot@1.0.102",

@@ -77,6 +77,7 @@ def waiting_for(inode):
     return len(re.findall(rf"-> FLOCK .*:{inode} ", Path("/proc/locks").read_text()))
 
 
+@pytest.mark.full
 def test_the_documented_pre_commit_hook_requires_a_session(machine, shop, stand_in):
     page = (Path(__file__).parents[2] / "docs/setup.md").read_text()
     (recipe,) = re.findall(r"```sh\n(#!/bin/sh\n.*?)```", page, re.S)

@@ -109,6 +109,7 @@ def test_with_json_what_is_left_to_the_user_goes_to_stderr(machine):
     assert "until you trust it" in said and "`segue watch`" in said
 
 
+@pytest.mark.full
 def test_it_asks_on_a_terminal(machine):
     write(machine, {".claude/other": ""})
     for answer, ending in (("n", "Nothing was changed"), ("", "Done.")):
