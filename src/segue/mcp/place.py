@@ -43,13 +43,13 @@ class Place:
         return self._index
 
     def read(self, read: Callable[[Index], T]) -> T:
-        """`read` of the caught-up index, which must change nothing."""
+        """Call `read` on the caught-up index. It may be called twice, so it must not write."""
         self._close()
         self._index, result = library.read_ahead(read, self.index)
         return result
 
     def session(self, prefix: str) -> tuple[Index, Entry]:
-        """The workspace is asked only for one that is not here, since each page is a call."""
+        """Asks the workspace only for a missing session, or every page would wait for it."""
         index = self.index()
         with suppress(SegueError):
             return index, catalog.find(index, prefix)
@@ -61,7 +61,7 @@ class Place:
         return self._memory
 
     def finish(self) -> list[str]:
-        """End a call, and hand over what there was to warn of."""
+        """End a call, and return its warnings."""
         self._close()
         warnings = self._warnings + (self._memory.problems if self._memory else [])
         self._warnings, self._memory = [], None

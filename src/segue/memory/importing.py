@@ -45,7 +45,7 @@ def record_of(index: Index, entry: Entry, here: Identity | None) -> dict[str, An
 
 
 def run(memory: Memory, record: dict[str, Any], changelog: bool, task_id: str | None) -> Outcome:
-    """Both or neither. What an earlier import added is not added again."""
+    """Writes nothing if either part fails. What an earlier import added is not added again."""
     with memory.locked():
         files: dict[str, bytes] = {}
         if task_id:
@@ -94,7 +94,7 @@ def link(board: Board, task: Task, record: dict[str, Any], how: str) -> None:
 
 def _attach(board: Board, task: Task, record: dict[str, Any]) -> None:
     line = texts.clean(f"Agent session {one_line(record['native_id'][:8])}: {_summary(record)}")
-    # The line alone cannot tell: a summary changes, and sessions share the start of their ids.
+    # The line alone is not enough to go by: a session's summary may have changed since.
     if _is_linked(task, record, "Imported") or line in (task.get("evidence") or ()):
         return
     if task["status"] == "done":

@@ -119,7 +119,7 @@ class Board:
         return files and files | {_INDEX: _encoded(self._index())}
 
     def _index(self) -> dict[str, Any]:
-        """Brought up to date with every task. One that is damaged is made anew."""
+        """The stored index, updated from the tasks. A damaged one is rebuilt."""
         index: dict[str, Any] = {}
         entries: dict[str, Any] = {}
         with suppress(Damaged, LookupError, TypeError):

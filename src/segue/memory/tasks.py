@@ -94,7 +94,9 @@ def complete(board: Board, task: Task, evidence: Sequence[str], reason: str) -> 
         return
     _require_unblocked(board, task)
     if not task.get("evidence"):
-        raise SegueError(f"{task['id']} has no evidence yet. Give some that shows it is done.")
+        raise SegueError(
+            f"{task['id']} has no evidence that it is done. Give some: --evidence TEXT."
+        )
     said = " ".join(" ".join(task["evidence"]).lower().split())
     steps = task.get("validation_steps") or ()
     if missing := [step for step in steps if " ".join(step.lower().split()) not in said]:

@@ -36,7 +36,7 @@ def title(text: str) -> str:
 
 
 def escaped(line: str) -> str:
-    """Markdown that reads as `line`, after something else on the same line."""
+    """Escapes inline markup only: `line` must not start with block markup such as `#`."""
     return re.sub(_MARKUP, r"\\\g<0>", line)
 
 

@@ -1,4 +1,4 @@
-"""Capture that needs no thought: what `setup` installs, and what hooks and `watch` then do.
+"""Automatic capture: what `setup` installs, and what hooks and `watch` then do.
 
 `segue hook` imports this package while an agent waits, so this file imports nothing.
 """

@@ -1,4 +1,4 @@
-"""Running `segue capture` in child processes, which keeps their parent small and alert."""
+"""Running `segue capture` in child processes, so that the parent stays small and responsive."""
 
 import subprocess
 
@@ -6,7 +6,7 @@ from segue.setup import invocation
 
 # Seconds between the timer's captures.
 PERIOD = 30
-# One may be waiting for the network. The other must not wait for that.
+# Two, so that a capture which is waiting for the network does not hold up the next.
 _MOST_AT_ONCE = 2
 
 

@@ -41,7 +41,7 @@ class Change:
         return [path for path, draft in self._drafts.items() if draft.is_users_own]
 
     def draft(self, part: Part) -> Draft:
-        # A symlink into the user's dotfiles stays one.
+        # The target of a symlink is edited, so that the link stays.
         path = os.path.realpath(part.file)
         if path not in self._drafts:
             text = _read(path)
@@ -114,7 +114,7 @@ def _is_read_only(path: str) -> bool:
 def _write(path: str, data: bytes) -> None:
     before = os.stat(path) if os.path.exists(path) else None
     if before and before.st_nlink > 1:
-        # Replacing it would cut it off from its other names.
+        # Replacing the file would break its hard links.
         with open(path, "r+b") as file:
             file.write(data)
             file.truncate()

@@ -1,4 +1,4 @@
-"""The part of `segue hook` that an agent waits for. It imports nothing that Python has not."""
+"""The part of `segue hook` that an agent waits for. For speed, it imports only `os`."""
 
 import os
 
@@ -9,7 +9,7 @@ def hook() -> None:
     """Exits with status 0 whatever happens, and leaves the work to a process of its own."""
     try:
         if child := os.fork():
-            # Until it has left the process group, which the agent may now kill.
+            # The agent may kill this process group, so wait until the child has left it.
             os.waitpid(child, 0)
         else:
             _detach()
@@ -22,7 +22,7 @@ def hook() -> None:
 
 def _detach() -> None:
     os.setsid()
-    # An agent waits for every holder of its pipes to let go.
+    # An agent waits until every process has closed the output pipes that it gave the hook.
     nowhere = os.open(os.devnull, os.O_RDWR)
     for descriptor in (1, 2):
         os.dup2(nowhere, descriptor)

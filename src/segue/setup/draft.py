@@ -22,7 +22,7 @@ class Draft:
         self._syntax = toml if name.endswith(".toml") else jsonc
 
     def add(self, part: Part, earlier: Part | None) -> None:
-        """Or bring it up to date. `earlier` is what an earlier run added in its place."""
+        """Add `part`, or update it. `earlier` is what an earlier run added in its place."""
         match part:
             case OwnFile():
                 self._replace(part, earlier, part.text)

@@ -45,7 +45,7 @@ def _offer(agent: Agent) -> Offer:
     return Offer(
         agent,
         is_installed=any(map(os.path.isdir, [*agent.roots(), *declared.signs]))
-        # Its other names, such as `agent`, may well be another program's.
+        # Only its main command counts: an alias such as `agent` may be another program.
         or any(map(shutil.which, agent.executables[:1])),
         hook=[Feature(f"{agent.title} hook", hook[0].file, hook)] if hook else [],
         mcp=[

@@ -1,7 +1,7 @@
 """What `segue hook` leaves behind when it returns.
 
 Each hook touches a file. The one process that holds that file's lock captures after every touch,
-and then looks out a while for lines that the agent writes after calling its hook.
+and then polls for a few seconds for lines that the agent writes after calling its hook.
 """
 
 import fcntl
@@ -28,7 +28,7 @@ def respond() -> None:
     with files.open_private(_signal_file()) as signal:
         os.utime(signal.fileno(), ns=(now := time.time_ns(), now))
         answered = None
-        # A touch just before the lock is released finds it held, hence the second look.
+        # Check again after unlocking: a hook that came just before found the lock held and left.
         while _last_touch(signal.fileno()) != answered:
             try:
                 fcntl.flock(signal, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -49,7 +49,7 @@ def _drain_input() -> None:
 
 
 def _signal_file() -> str:
-    """An agent with a second account's folders needs a capture that looks there."""
+    """One for each set of log folders, so that a second account's hook gets its own capture."""
     roots = repr([agent.roots() for agent in AGENTS.values()])
     return paths.home("hooks", f"{zlib.crc32(roots.encode()):08x}.lock")
 
@@ -59,7 +59,7 @@ def _last_touch(signal: int) -> int:
 
 
 def _capture_until_quiet(signal: int) -> int | None:
-    """The last touch that a capture has answered."""
+    """Returns the time of the last touch that was followed by a capture."""
     from segue.setup.captures import Captures
 
     captures, answered, quiet_at = Captures(), None, 0.0
@@ -81,12 +81,12 @@ def _capture_until_quiet(signal: int) -> int | None:
 
 
 def _unread_logs() -> set[object]:
-    """Each in its present state, so a log that a capture is reading counts again if it grows."""
+    """The logs with uncaptured changes. One that grows again gives a different item."""
     from segue import config
     from segue.capture import watchlist
     from segue.store.index import Index
 
-    # Whatever is wrong with the index or the config, the capture mends it or is stopped by it.
+    # A damaged index or config is left for the capture to deal with.
     with suppress(Exception):
         if index := Index.open():
             with closing(index):

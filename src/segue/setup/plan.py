@@ -70,7 +70,7 @@ class Plan:
         if not self.timer or feature.title != self.timer.feature.title:
             change.make()
             return
-        # This fails for a timer that is not running, which is as good.
+        # This fails if the timer is not running, which does not matter.
         timer.run(*self.timer.stop)
         change.make()
         if failure := timer.run(*(self.timer.forget if self.removing else self.timer.start)):

@@ -27,6 +27,7 @@ class Note(Struct):
 
     existed: bool
     blanks: Blanks = {}
+    # The `Required` keys that it did not have.
     lacked: list[str] = []
 
 
@@ -57,7 +58,7 @@ def load() -> Receipt:
         with open(_location(), "rb") as file:
             receipt = msgspec.json.decode(file.read(), type=Receipt)
     except (FileNotFoundError, msgspec.DecodeError):
-        # Segue's entries can still be told by their commands.
+        # Without a receipt, Segue's entries are recognised by their commands.
         return Receipt()
     if receipt.format != FORMAT:
         raise SegueError(f"{_location()} is from a newer Segue. Run `segue setup` with that one.")

@@ -42,7 +42,7 @@ def drop(text: str, path: Path, blanks: Blanks) -> str:
 
 
 def _checked(changed: str, original: str, group: str, name: str, value: Any) -> str:
-    """Lines are only a guess at TOML's structure, so the parser has the last word."""
+    """Editing by lines can misjudge TOML, so check that only this table has changed."""
     try:
         before, after = load(original), load(changed)
         before.setdefault(group, {}).pop(name, None)

@@ -34,7 +34,7 @@ class Watcher:
         self._failures = 0
         self._started = self._resting_until = 0.0
         self._active: set[str] = set()
-        self._has_news = self._needs_sweep = self._may_have_new_folders = False
+        self._has_changes = self._needs_thorough = self._may_have_new_folders = False
 
     def run(self) -> None:
         try:
@@ -50,11 +50,11 @@ class Watcher:
         for count, changed in enumerate(self._events()):
             if not count:
                 # For whatever happened while nothing was being watched.
-                self._has_news = self._needs_sweep = True
+                self._has_changes = self._needs_thorough = True
             for _, path in changed:
                 self._note(path)
-            self._tend()
-            # A folder that is deleted takes its watch along, even if it comes back.
+            self._capture_if_due()
+            # A deleted folder is no longer watched, even if it is created again.
             is_lost = any(how == Change.deleted and path in watched for how, path in changed)
             if is_lost or not (self._folders is watched or self._folders <= watched):
                 return
@@ -78,40 +78,40 @@ class Watcher:
         except (OSError, RuntimeError) as error:
             self._warn(f"Cannot watch for changes ({error}). Capturing every {PERIOD} seconds.")
             while True:
-                self._needs_sweep = True
+                self._needs_thorough = True
                 yield set()
                 time.sleep(1)
 
     def _note(self, path: str) -> None:
         if self._is_of_interest(path):
-            self._has_news = True
-            # A log that had long been idle is one that a quick capture passes over.
-            self._needs_sweep |= path not in self._active
+            self._has_changes = True
+            # A quick capture skips logs that have long been idle, and this may be one.
+            self._needs_thorough |= path not in self._active
             self._active = {path} if len(self._active) >= _MOST_ACTIVE else self._active | {path}
 
-    def _tend(self) -> None:
+    def _capture_if_due(self) -> None:
         now = time.monotonic()
         for failure in self._captures.finished():
             self._failures = self._failures + 1 if failure else 0
             if failure:
                 self._warn(failure)
-                self._has_news = self._needs_sweep = True
+                self._has_changes = self._needs_thorough = True
                 self._resting_until = now + min(2**self._failures, _LONGEST_PAUSE)
             if self._may_have_new_folders:
                 self._may_have_new_folders = self._captures.is_busy
                 self._refresh()
         if (settings := _stamp(paths.config_file())) != self._settings:
             self._settings, self._resting_until = settings, 0
-            self._has_news = True
-        if (self._has_news or now - self._started >= PERIOD) and now >= self._resting_until:
-            self._captures.request(thorough=self._needs_sweep)
-            self._may_have_new_folders |= self._has_news
-            self._has_news = self._needs_sweep = False
+            self._has_changes = True
+        if (self._has_changes or now - self._started >= PERIOD) and now >= self._resting_until:
+            self._captures.request(thorough=self._needs_thorough)
+            self._may_have_new_folders |= self._has_changes
+            self._has_changes = self._needs_thorough = False
             self._started, self._resting_until = now, now + _SHORTEST_PAUSE
         self._captures.start_if_requested()
 
     def _refresh(self) -> None:
-        """Find the folders to watch: those that the last capture knew, and the way to the rest."""
+        """Find the folders to watch: those that the last capture knew, and the agents' roots."""
         with suppress(SegueError, *DAMAGED):
             settings, self._patterns = config.load(), {}
             for agent in AGENTS.values():

@@ -13,5 +13,5 @@ def parse(parser: ArgumentParser, words: list[str]) -> Namespace:
 
 
 def run(arguments: Namespace) -> None:
-    """The entry point mostly takes a shorter way here."""
+    """Rarely reached: `__main__` calls the same function before it loads the parser."""
     detach.hook()

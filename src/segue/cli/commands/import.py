@@ -27,18 +27,19 @@ def run(arguments: Namespace) -> None:
     index, entry = options.session(arguments.id)
     record = importing.record_of(index, entry, identity.identify(folder))
     changelog, task = arguments.changelog, arguments.task
+    can_ask = terminal.is_interactive() and not arguments.json
+    if changelog is None and task is None and not can_ask:
+        raise UsageError("Say what to keep: --changelog, --task TASK or both.")
     if task is not None:
         Board(memory).to_change(task)
     if not arguments.json:
         terminal.out("\n".join(_sheet(record, catalog.first_prompts(index, entry))) + "\n")
 
-    if terminal.is_interactive() and not arguments.json:
+    if can_ask:
         if changelog is None:
             changelog = bool(importing.in_changelog(memory, record)) or _wants_entry()
         if task is None and not arguments.changelog:
             task = _picked_task(Board(memory))
-    elif changelog is None and task is None:
-        raise UsageError("Say what to keep: --changelog, --task TASK or both.")
 
     outcome = importing.run(memory, record, bool(changelog), task)
     if arguments.json:
