@@ -129,6 +129,7 @@ def test_a_stacked_branch_does_not_own_the_commits_of_its_base(machine, project,
     project.git("branch", "backup")
     project.git("switch", "-c", "top")
     (project.root / "by_hand.py").write_text(LEGACY)
+    (project.root / "link.py").symlink_to("cart.py")
     assert machine.json("list", "--branch", "HEAD") == []
     project.commit()
     assert (behind("base"), behind("top")) == ({below.id}, set())

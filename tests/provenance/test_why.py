@@ -230,6 +230,8 @@ def test_a_session_from_another_clone_counts_and_one_of_another_repository_does_
         ("README.md:9", 1, "has only 1 line"),
         ("README.md:0", 2, "count from 1"),
         ("README.md:3-2", 2, "count from 1"),
+        ("README.md:1-", 2, "a range of lines"),
+        ("", 2, "Name a file"),
         (".", 2, "is a folder"),
         ("logo.png", 1, "is not UTF-8 text"),
         ("../.gitconfig", 1, "not in a git repository"),

@@ -101,7 +101,8 @@ def _uncommitted(candidates: _Candidates, root: str) -> Iterator[_Change]:
     tracked = history.uncommitted_diffs(root)
     yield from (_Change(diff, _NOW) for diff in tracked[:_MOST_FILES])
     for path in candidates.worth_reading(dict.fromkeys(history.untracked(root), True)):
-        if lines := read_lines(os.path.join(root, path)):
+        full = os.path.join(root, path)
+        if not os.path.islink(full) and (lines := read_lines(full)):
             yield _Change(FileDiff((path,), "\n+".join(["@@ new @@", *lines]), True), _NOW)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from segue.cli import options, rows, terminal
 from segue.cli.progress import current_index
 from segue.cli.terminal import styled
+from segue.errors import UsageError
 from segue.text import one_line
 
 _LABEL_WIDTH = 10
@@ -48,9 +49,13 @@ def run(arguments: Namespace) -> None:
 def _place(text: str) -> tuple[str, int | None, int | None]:
     """Also as compilers and forges write it: `cart.py:10:5:` and `cart.py#L10-L20`."""
     found = re.fullmatch(r"(.+?)(?::|#L)([0-9]{1,9})(?:[-,–]L?([0-9]{1,9})|:[0-9]+)?:?", text)
-    if not found or os.path.lexists(text):
+    if os.path.lexists(text):
         return text, None, None
-    return found[1], int(found[2]), int(found[3] or found[2])
+    if found:
+        return found[1], int(found[2]), int(found[3] or found[2])
+    if not text or os.path.isfile(text.partition(":")[0]):
+        raise UsageError("Name a file, with a line or a range of lines: src/cart.py:10-20.")
+    return text, None, None
 
 
 def _shares(answers: list[dict[str, Any]]) -> list[str]:
