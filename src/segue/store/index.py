@@ -52,6 +52,7 @@ CREATE INDEX sessions_by_id ON sessions (id);
 CREATE INDEX sessions_by_native_id ON sessions (native_id);
 CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent IS NOT NULL;
 CREATE INDEX sessions_by_top ON sessions (top);
+CREATE INDEX sessions_folded ON sessions (top) WHERE top != n;
 CREATE INDEX sessions_by_opening ON sessions (opening);
 CREATE INDEX sessions_listed ON sessions (ended_at, remote, upstream, home)
     WHERE top = n AND messages > 0;

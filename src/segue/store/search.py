@@ -17,18 +17,6 @@ HIDDEN, TITLE = -1, -2
 # A word that is said in more frames than this tells sessions apart no better than their age does.
 _MOST_TO_WEIGH = 1000
 
-# In one row, which is quicker to fetch than thousands.
-_BEST_FRAMES = f"""
-    SELECT json_group_array(top), json_group_array(doc), total(frames) FROM (
-        SELECT top, max(hit.rowid) AS doc, count(*) AS frames FROM {{table}}(?) hit
-        CROSS JOIN sessions ON n = hit.rowid >> {FRAME_BITS} GROUP BY top
-    )
-"""
-_WEIGHED = f"""
-    WITH hits AS MATERIALIZED (SELECT rowid AS doc, rank FROM said(?))
-    SELECT top, doc, min(rank) FROM hits JOIN sessions ON n = doc >> {FRAME_BITS} GROUP BY top
-"""
-
 
 class Hit(NamedTuple):
     entry: Entry
@@ -43,13 +31,15 @@ class Ranking:
         self._index = index
         # Lower is better. Only what was said is weighed.
         self._scores: dict[int, float] = {}
+        # A subagent's matches count for the session that it is listed under.
+        self._tops = dict(index.rows("SELECT n, top FROM sessions WHERE top != n"))
         self._said = [self._weighed(term) for term in query.wanted]
-        self._did = [self._best_frames("did", term)[0] for term in query.wanted]
+        self._did = [self._latest("did", term) for term in query.wanted]
         sets = [said.keys() | did.keys() for said, did in zip(self._said, self._did, strict=True)]
         self._sessions = set.intersection(*sets) if sets else set()
         for term in query.unwanted:
             for table in ("said", "did"):
-                self._sessions -= self._best_frames(table, term)[0].keys()
+                self._sessions -= self._latest(table, term).keys()
 
     def sessions(self, filters: Filters) -> list[int]:
         """The matches that pass the filters, best first, and among equals newest first."""
@@ -78,13 +68,24 @@ class Ranking:
         return Hit(entry, list(dict.fromkeys(best)))
 
     def _weighed(self, term: Term) -> dict[int, int]:
-        best, frames = self._best_frames("said", term)
-        if 0 < frames <= _MOST_TO_WEIGH:
-            for n, doc, score in self._index.rows(_WEIGHED, term.fts()):
-                best[n], self._scores[n] = doc, self._scores.get(n, 0) + score
+        docs = self._frames("said", term)
+        if not 0 < len(docs) <= _MOST_TO_WEIGH:
+            return self._last_of_each_session(docs)
+        scores = dict(self._index.rows("SELECT rowid, rank FROM said(?)", term.fts()))
+        best = self._last_of_each_session(sorted(docs, key=scores.__getitem__, reverse=True))
+        for n, doc in best.items():
+            self._scores[n] = self._scores.get(n, 0) + scores[doc]
         return best
 
-    def _best_frames(self, table: str, term: Term) -> tuple[dict[int, int], int]:
-        """A frame of each session that has the term, and how many frames have it in all."""
-        ((tops, docs, frames),) = self._index.rows(_BEST_FRAMES.format(table=table), term.fts())
-        return dict(zip(json.loads(tops), json.loads(docs), strict=True)), frames
+    def _latest(self, table: str, term: Term) -> dict[int, int]:
+        return self._last_of_each_session(self._frames(table, term))
+
+    def _frames(self, table: str, term: Term) -> list[int]:
+        """One JSON array is quicker to fetch than thousands of rows."""
+        sql = f"SELECT json_group_array(rowid) FROM {table}(?)"
+        docs: list[int] = json.loads(self._index.one(sql, term.fts()))
+        return docs
+
+    def _last_of_each_session(self, docs: list[int]) -> dict[int, int]:
+        own = {doc >> FRAME_BITS: doc for doc in docs}
+        return {self._tops.get(n, n): doc for n, doc in own.items()}
