@@ -1,0 +1,99 @@
+"""What the index holds of a transcript: for each frame, its words and its events' numbers."""
+
+from array import array
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from segue.model import events as e
+from segue.store.archive import Session
+from segue.store.frames import Frame
+from segue.store.search import HIDDEN, TITLE
+from segue.store.words import indexable
+
+_SAID = frozenset({e.Prompt, e.Reply, e.Question, e.Title})
+
+
+class Document(NamedTuple):
+    offset: int
+    size: int
+    # As the `frames` table describes them.
+    numbers: bytes
+    prompts: bytes
+    said: bytes
+    did: bytes
+    # How many events are numbered, up to the end of this frame.
+    shown: int
+
+
+def of_transcript(
+    session: Session, frames: Iterable[tuple[Frame, list[e.Event]]]
+) -> Iterator[Document]:
+    """`frames` are all of the session's."""
+    return _documents(session, frames, session.amendments(), 0)
+
+
+def of_tail(session: Session, start: int, shown: int) -> Iterator[Document]:
+    """From an offset past every amendment, before which `shown` events are numbered."""
+    return _documents(session, session.stored_frames(start), {}, shown)
+
+
+def _documents(
+    session: Session,
+    frames: Iterable[tuple[Frame, list[e.Event]]],
+    amendments: dict[str, e.Event | None],
+    shown: int,
+) -> Iterator[Document]:
+    digest = session.digest
+    if digest.first_title and digest.lineage and digest.lineage.relation == "resume":
+        # A hand-off is named after its parent, which is the one to be found by that name.
+        amendments[digest.first_title] = None
+    numbering = _Numbering(amendments, shown)
+    for frame, events in frames:
+        numbers = numbering.of(events)
+        yield Document(*frame[:2], bytes(numbers), *_contents(events, numbers), numbering.shown)
+
+
+class _Numbering:
+    """Gives each findable line of a transcript the number that `show` gives its event."""
+
+    def __init__(self, amendments: dict[str, e.Event | None], shown: int) -> None:
+        self.shown = shown
+        self._amendments = amendments
+        self._first_places: dict[str, int] = {}
+
+    def of(self, events: list[e.Event]) -> "array[int]":
+        numbers, amendments = [], self._amendments
+        for event in events:
+            final = amendments.get(event.key, event) if amendments else event
+            number = HIDDEN
+            if event.revised:
+                if event == final:
+                    number = self._first_places.pop(event.key, HIDDEN)
+            elif final is not None:
+                if isinstance(final, e.Conversational):
+                    number, self.shown = self.shown, self.shown + 1
+                elif type(final) is e.Title:
+                    number = TITLE
+                if final is not event:
+                    self._first_places[event.key], number = number, HIDDEN
+            numbers.append(HIDDEN if event.inherited else number)
+        return array("i", numbers)
+
+
+def _contents(events: list[e.Event], numbers: Iterable[int]) -> tuple[bytes, bytes, bytes]:
+    """The numbers of the prompts, the words that were said, and the words of all else."""
+    prompts = array("i")
+    said: list[str] = []
+    did: list[str] = []
+    for event, number in zip(events, numbers, strict=True):
+        if type(event) is e.Prompt and (
+            number != HIDDEN or (event.inherited and not event.revised)
+        ):
+            prompts.append(number)
+        if number == HIDDEN:
+            continue
+        if type(event) is e.Edit:
+            did += [event.moved_from or "", event.path, event.diff]
+        elif text := getattr(event, "text", ""):
+            (said if type(event) in _SAID else did).append(text)
+    return bytes(prompts), indexable(said), indexable(did)
