@@ -210,7 +210,7 @@ def test_the_picker(machine, shop, log):
     install(machine, "claude")
     newer = datetime.now(UTC) - timedelta(minutes=20)
     other = scripted("claude", machine, branch="tax", start=newer).turn("Fix the 消費税 rate")
-    with Terminal(machine, *SEGUE, "resume") as terminal:
+    with Terminal(machine, *SEGUE, "resume", size=(80, 12)) as terminal:
         screen = terminal.wait_for(
             "On main", "Other sessions", "Should expired coupons", "coupons.py"
         )

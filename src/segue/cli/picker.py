@@ -1,7 +1,6 @@
-"""Choosing a session: a list that filters as you type, above a preview of the one in hand."""
+"""Choosing a session: a list that filters as you type, above a preview of the selected one."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from prompt_toolkit import Application
 from prompt_toolkit.buffer import Buffer
@@ -15,9 +14,17 @@ from segue.store.catalog import Entry
 from segue.store.query import folded
 from segue.text import one_line
 
-_PREVIEW_LINES = 7
+_MOST_PREVIEW_LINES = 7
 # The query, its key help, the rule above the preview and the headings of two groups.
 _OTHER_LINES = 5
+# For each of a row's details: its style, and the largest share of the width that it may take.
+_COLUMNS = (
+    ("ansigreen", 0.16),
+    ("ansibrightblack", 0.1),
+    ("ansicyan", 0.14),
+    ("ansibrightblack", 0.14),
+    ("ansibrightblack", 0.14),
+)
 _MOVES = {"up": -1, "c-p": -1, "down": 1, "c-n": 1, "pageup": -10, "pagedown": 10}
 
 
@@ -26,21 +33,30 @@ class _Row:
         self.group, self.entry, self.record = group, entry, entry.record()
         facts = [self.record[key] for key in ("summary", "branch", "author", "agent", "repo", "id")]
         self.words = folded(" ".join([*filter(None, facts), *self.record["files"]]))
+        self.details = [
+            one_line(self.record["branch"] or "-"),
+            one_line(self.record["author"] or "-").partition("@")[0],
+            one_line(self.record["agent"]),
+            rows.age(self.record["ended_at"]),
+            f"{self.record['messages']} msg",
+        ]
 
 
 class Picker:
     def __init__(self, groups: dict[str, Sequence[Entry]]) -> None:
         self._all = [_Row(group, entry) for group, entries in groups.items() for entry in entries]
         self._rows, self._chosen, self._first = self._all, 0, 0
+        columns = zip(*(row.details for row in self._all), strict=True)
+        self._widest = [max(map(terminal.cells, column)) for column in columns]
         query = Buffer(multiline=False, on_text_changed=self._filter)
         field = BufferControl(query, [BeforeInput("Resume › ", "bold")])
-        help = [("ansibrightblack", "Type to filter · ↑↓ move · Enter resume · Esc cancel")]
+        keys = "Type to filter · ↑↓ move · Enter resume · Esc cancel"
         windows = [
             Window(field, height=1),
-            Window(FormattedTextControl(list(help)), height=1),
+            Window(FormattedTextControl(keys, "ansibrightblack"), height=1),
             Window(FormattedTextControl(self._list)),
             Window(height=1, char="─", style="ansibrightblack"),
-            Window(FormattedTextControl(self._preview), height=_PREVIEW_LINES),
+            Window(FormattedTextControl(self._preview), height=self._preview_lines),
         ]
         self._app: Application[Entry | None] = Application(
             Layout(HSplit(windows)), key_bindings=self._keys(), full_screen=True
@@ -74,8 +90,7 @@ class Picker:
         self._chosen = self._first = 0
 
     def _list(self) -> StyleAndTextTuples:
-        size = self._app.output.get_size()
-        height = max(1, size.rows - _PREVIEW_LINES - _OTHER_LINES)
+        height = max(1, self._app.output.get_size().rows - self._preview_lines() - _OTHER_LINES)
         self._first = min(self._chosen, max(self._first, self._chosen - height + 1))
         lines: StyleAndTextTuples = []
         group = None
@@ -83,8 +98,26 @@ class Picker:
             if row.group != group:
                 group = row.group
                 lines.append(("bold", one_line(group) + "\n"))
-            lines += _line(row.record, size.columns, position == self._chosen)
+            lines += self._line(row, position == self._chosen)
         return lines or [("ansibrightblack", "No session matches.")]
+
+    def _line(self, row: _Row, is_chosen: bool) -> StyleAndTextTuples:
+        width = self._app.output.get_size().columns
+        details = [
+            (style, text, min(widest, int(width * share)))
+            for text, widest, (style, share) in zip(
+                row.details, self._widest, _COLUMNS, strict=True
+            )
+        ]
+        room = width - 3 - sum(size + 1 for _, _, size in details)
+        cells: StyleAndTextTuples = [
+            ("reverse" if is_chosen else style, terminal.fitted(text, size) + " ")
+            for style, text, size in [("", one_line(rows.summary(row.record)), room), *details]
+        ]
+        return [("bold", "› " if is_chosen else "  "), *cells, ("", "\n")]
+
+    def _preview_lines(self) -> int:
+        return max(2, min(_MOST_PREVIEW_LINES, self._app.output.get_size().rows // 4))
 
     def _preview(self) -> StyleAndTextTuples:
         if not self._rows:
@@ -96,24 +129,7 @@ class Picker:
             ("bold", f"  {rows.summary(record)}\n"),
         ]
         facts = [("Open ", text) for text in questions] + [("To do", text) for text in todos]
+        del facts[self._preview_lines() - 2 :]
         for label, text in [*facts, ("Files", ", ".join(record["files"]) or "none changed")]:
             lines += [("ansibrightblack", label), ("", f"  {one_line(text, 300)}\n")]
         return lines
-
-
-def _line(record: dict[str, Any], columns: int, is_chosen: bool) -> StyleAndTextTuples:
-    wide = max(8, (columns - 34) // 4)
-    details = [
-        ("ansigreen", record["branch"] or "-", min(wide, 28)),
-        ("ansibrightblack", (record["author"] or "-").partition("@")[0], min(wide, 14)),
-        ("ansicyan", record["agent"], 8),
-        ("ansibrightblack", rows.age(record["ended_at"]), 8),
-        ("ansibrightblack", f"{record['messages']} msg", 9),
-    ]
-    room = max(10, columns - 3 - sum(size + 1 for _, _, size in details))
-    parts = [("", rows.summary(record), room), *details]
-    cells: StyleAndTextTuples = [
-        ("reverse" if is_chosen else style, terminal.fitted(one_line(text), size) + " ")
-        for style, text, size in parts
-    ]
-    return [("bold", "› " if is_chosen else "  "), *cells, ("", "\n")]

@@ -1,4 +1,4 @@
-"""The copy of a session that every format is written from."""
+"""A session as it is shared: every export format is written from this."""
 
 import re
 from collections.abc import Iterable, Iterator

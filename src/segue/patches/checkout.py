@@ -1,7 +1,7 @@
 """Comparing a file's net change with a working tree, and bringing it over.
 
-`pristine` is the caller's word that the file is as the session found it. Only then is a file
-overwritten or deleted whose old contents the log does not give.
+`pristine` means that the caller knows the file to be as the session found it. Only then is a
+file overwritten or deleted whose old contents the log does not give.
 """
 
 from collections.abc import Iterable

@@ -151,7 +151,7 @@ def _replace_file(drafts: list[_Draft | Patch], contents: Hunk, *, deleted: bool
     last = drafts[-1] if drafts and isinstance(drafts[-1], _Draft) else None
     if last is None or not last.whole:
         if not contents.old:
-            # With the old contents unknown, the earlier patches have nothing left to tell.
+            # With the old contents unknown, the earlier patches no longer matter.
             drafts[:] = [last := _Draft()]
             last.created = True
             last.take(Hunk(0, [], []))

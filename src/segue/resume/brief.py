@@ -74,7 +74,7 @@ class Brief(Struct, frozen=True, kw_only=True):
 
 
 class Sources:
-    """One reading of a history, which both the brief and the retelling draw on."""
+    """What is found in a history once, for both the brief and the retelling."""
 
     def __init__(self, history: History) -> None:
         self.history = history
@@ -145,7 +145,7 @@ def build(sources: Sources, drift: Drift | None, *, own: bool) -> Brief:
 
 
 def _is_long(opening: list[Finding]) -> bool:
-    """Whether it may be cut, and the aim that it states with it."""
+    """Whether the opening prompt may be shortened, which could cut an aim that it states."""
     return any(len(finding.text) > 1000 for finding in opening)
 
 
@@ -165,7 +165,7 @@ def _files(sources: Sources, drift: Drift | None) -> list[File]:
     for change in sources.history.changes:
         edited = last_edits.get(change.path)
         is_inside = not any(map(forbidden, filter(None, (change.path, change.old_path))))
-        # Without a folder to go by, a file's name is all that can be told of where it is.
+        # If the session's folder is unknown, only the file's name is shown.
         if not is_inside and not sources.history.legs[-1].session.digest.root:
             change, is_inside = replace(change, path=shown(change.path), old_path=None), True
         files.append(

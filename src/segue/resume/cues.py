@@ -1,12 +1,12 @@
-"""The turns of phrase by which a sentence shows that it will still matter later."""
+"""Phrases that mark a sentence as an aim, a rule, a choice, a reason or a failure."""
 
 from functools import cache, lru_cache
 from typing import Any, Literal, TypeAlias
 
 Kind: TypeAlias = Literal["aim", "rule", "choice", "reason", "failure"]
 
-# Each line has a weight, and `^` in it is the start of a clause. Lines that start with `~` are in
-# scripts whose words RE2 cannot bound.
+# Each line is a weight and a pattern, in which `^` is the start of a clause. It matches whole
+# words, unless it starts with `~`: RE2 knows word boundaries only in ASCII.
 _CUES: dict[Kind, str] = {
     "aim": r"""
         3 (the|our|my|new|main|real|end) (\w+ )?(goal|aim|objective|mission|priority|endgame)
@@ -121,7 +121,7 @@ def scores(sentence: str, kinds: tuple[Kind, ...]) -> dict[Kind, float]:
 
 @lru_cache(4096)
 def _totals(matched: tuple[int, ...], kinds: tuple[Kind, ...]) -> dict[Kind, float]:
-    """By the strongest cue of each kind. Others add a little, so that length alone wins nothing."""
+    """Each kind's strongest cue counts in full, and others a little, so length earns little."""
     _, meanings = _compiled(kinds)
     found = dict.fromkeys(kinds, 0.0)
     for weight, kind in sorted((meanings[number] for number in matched), reverse=True):

@@ -162,7 +162,7 @@ def _sections(brief: Brief, room: int, alone: bool, diff_share: float) -> Iterat
 
 
 def _entries(brief: Brief, items: list[Item], first: int, rest: int, who: str) -> Iterator[_Entry]:
-    """Within `first` and `rest` tokens each. `who` is the speaker that goes without saying."""
+    """Within `first` and `rest` tokens each. Only a speaker other than `who` is named."""
     legs = [*brief.earlier, brief.session]
     for rank, item in enumerate(items):
         label = cite(item.session, item.turn, brief.session)

@@ -13,7 +13,7 @@ Kind: TypeAlias = Literal["aim", "rule", "decision", "failure"]
 # A passage that weighs less is only a remark, which may matter or not.
 CERTAIN = 2.5
 _CLEAR_REASON = 2
-# Of a longer message only the two ends are read: its middle is pasted, not said.
+# Of a longer message only the two ends are read: its middle is most likely pasted.
 LONGEST_MESSAGE = 16_000
 _LONGEST_SENTENCE = 600
 _SHORT_PROMPT = 120

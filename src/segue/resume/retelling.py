@@ -10,7 +10,7 @@ from segue.resume import notes, standing, tokens
 from segue.resume.history import Exchange
 from segue.resume.quoting import Cleaner
 
-# The most of the budget that each may take before the person's other words have had their turn.
+# The largest share of the budget that each gets before the person's other prompts are kept.
 _GOAL_SHARE = 0.3
 _LAST_PROMPT_SHARE = 0.12
 _LAST_REPLY_SHARE = 0.18
@@ -69,7 +69,7 @@ class Retelling:
             if fill:
                 self._fill(priorities)
             messages = list(self._messages())
-            # What the marks of gaps take is known only once every gap is.
+            # The cost of the "Left out" notes is known only after all the choices are made.
             if (excess := sum(map(self._cost, messages)) - budget) <= 0:
                 return messages
             allowance -= max(excess, self._left + 1, budget // 100)
@@ -180,7 +180,7 @@ class Retelling:
         gaps = []
         if prompt.strip() and kept.prompt and kept.prompt != (prompt,):
             gaps.append("part of this prompt")
-        # A reply is put into words only if some of it is kept, which few are.
+        # Building a reply is slow, so it is built only if part of it is kept.
         if kept.reply != self._reply(n) if kept.reply else self._has_reply(n):
             gaps.append("part of this reply" if kept.reply else "reply")
         if gaps:

@@ -30,7 +30,7 @@ _CHECK = re.compile(
         |(?:run[_-]?)?(?:tests?|build|check|lint)(?:[_-]\w+)?\.(?:sh|py|js)|\w+_test\.\w+)
     (?![\w./-])[^;&|\n]*)"""
 )
-# These fail to say "no", which is no setback.
+# These exit with a failure merely to answer "no".
 _PROBE = re.compile(r"\s*(?:grep|rg|ls|cat|test|\[|which|command|find|diff|head|tail|stat)\b")
 _PICKS = re.compile(
     r"(?i)\W*(?:y|yes|yep|yeah|no|nope|sure|both|neither|option \w|\d|[a-d]"

@@ -23,7 +23,7 @@ class Host(NamedTuple):
 
 
 def host(index: Index, here: Identity | None) -> Host | None:
-    """An agent started from another shows both agents' variables. The busier one is nearer."""
+    """An agent started from another has the variables of both, so the last one active is taken."""
     hosts = []
     for agent in AGENTS.values():
         if native_id := os.environ.get(agent.session_variable or ""):

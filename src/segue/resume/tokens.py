@@ -1,4 +1,4 @@
-"""How many tokens a text takes at most, near enough, without a tokenizer."""
+"""A slightly high estimate of how many tokens a text takes, without a tokenizer."""
 
 import math
 from bisect import bisect
@@ -6,11 +6,12 @@ from bisect import bisect
 SMALLEST_BUDGET = 500
 # What a chat API spends on a message besides its text.
 PER_MESSAGE = 5
+# The kind of a non-ASCII character, by the highest first byte that it has in UTF-8.
 _SCRIPTS = {0xCD: "l", 0xCF: "m", 0xD3: "r", 0xDF: "m", 0xE2: "e", 0xED: "c", 0xFF: "e"}
 
 
 def _kind(byte: int) -> str:
-    if byte >= 0x80:  # the first byte of a character tells its script
+    if byte >= 0x80:
         return next(kind for last, kind in _SCRIPTS.items() if byte <= last)
     letter = chr(byte)
     if letter.isalpha():
@@ -20,7 +21,7 @@ def _kind(byte: int) -> str:
 
 _KINDS = "".join(map(_kind, range(256))).encode()
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
-# Switches between letters and digits, or of case, are what make hashes and base64 dear.
+# Switches between letters and digits, or of case, make hashes and base64 take many tokens.
 _WEIGHTS = {
     b"a": 0.26,
     b"A": 0.5,
@@ -28,7 +29,7 @@ _WEIGHTS = {
     b" ": 0.25,
     b"\n": 0.9,
     b".": 0.75,
-    b"l": 2.6,  # accented Latin, whose plain letters are dearer than those of English too
+    b"l": 2.6,  # accented Latin, raised since such languages' plain letters cost more too
     b"r": 0.8,  # Cyrillic
     b"m": 1.5,  # Greek, Hebrew, Arabic
     b"c": 1.7,  # Chinese, Japanese, Korean

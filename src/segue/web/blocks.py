@@ -81,14 +81,14 @@ def _paired(window: Window) -> list[Block]:
         blocks.append(block)
     shown: list[Block] = []
     for block in reversed(blocks):
-        if shown and _is_told_by(block, shown[-1]):
+        if shown and _is_replaced_by(block, shown[-1]):
             shown[-1].numbers += block.numbers
         else:
             shown.append(block)
     return shown[::-1]
 
 
-def _is_told_by(call: Block, following: Block) -> bool:
+def _is_replaced_by(call: Block, following: Block) -> bool:
     if not isinstance(call.event, e.Tool):
         return False
     if isinstance(following.event, e.Question):

@@ -11,8 +11,8 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
 
-# Each lexer, then the fence labels and file endings that stand for it. Only widely used ones are
-# let near a transcript, and only on short lines: a lexer's patterns may backtrack.
+# Each lexer, then the fence labels and file endings that stand for it. A lexer's patterns may
+# backtrack, so only widely used ones are run on a transcript, and only on short lines.
 _LANGUAGES = """
     bash sh shell zsh; c h; cpp c++ cc hpp; csharp cs; css; diff patch; docker dockerfile;
     elixir ex exs; go; html; ini; java; javascript js jsx mjs cjs; json; kotlin kt; lua;

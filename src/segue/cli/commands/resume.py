@@ -21,7 +21,7 @@ _MOST_TO_PICK_FROM = 2000
 def configure(parser: ArgumentParser) -> None:
     options.add_id(parser, optional=True)
     add = parser.add_argument
-    add("--to", choices=AGENTS, metavar="AGENT", help="the agent to continue in")
+    add("--to", type=str.lower, choices=AGENTS, metavar="AGENT", help="the agent to continue in")
     add(
         "--budget",
         type=options.count,

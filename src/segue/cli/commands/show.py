@@ -43,6 +43,8 @@ def run(arguments: Namespace) -> None:
         events = ((turn, event) for _, turn, event in _events(session, turns)) if turns else ()
         ending = ["", *sheets.diff(diff)] if diff else []
         terminal.page(chain(sheets.record(index, entry), sheets.conversation(events), ending))
+    if arguments.turns and not next(_events(session, arguments.turns), None):
+        terminal.hint(f"The session has no turn {arguments.turns.start}.")
     if session.is_damaged:
         terminal.hint("Part of this transcript is damaged and was skipped. See `segue doctor`.")
 
@@ -64,7 +66,7 @@ def _events(session: Session, turns: range) -> Iterator[tuple[int, int, Conversa
 
 
 def _print_patch(diff: str) -> None:
-    """A program gets it exactly or not at all, and no escape code, since a terminal may follow."""
+    """A pipe gets the exact diff or an error, never escape codes: it may lead to a terminal."""
     harmless = diff.replace("\r\n", "\n").replace("\f", "")
     if not diff:
         terminal.hint("The session's edit tools left no change.")
