@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from segue.git import history
 from segue.git.blame import Origin, blame
 from segue.provenance.authorship import SIGNS_OF_PARTS, Changes, is_same_block
-from segue.provenance.lines import Passage, Setting, clues, hunks, weight
+from segue.provenance.lines import Passage, Setting, changed_keys, clues, hunks, weight
 from segue.provenance.matching import Claim, Matcher
 from segue.provenance.rewrites import replaced_files
 from segue.store.written import FRAMES_PER_LOOKUP, Writings, Written, within
@@ -79,18 +79,24 @@ class Tracer:
         self._read_whole(adders)
         claims = self._claims()
         # The rest may have been written in another file.
-        rest = _heaviest(self._file.lines[at] for at in self._lines if at not in claims)
+        rest = [at for at in self._lines if at not in claims]
         adders = self._read(self._frames_with_any(rest))
         self._read_whole(adders)
         return self._claims() if adders else claims
 
-    def _frames_with_any(self, lines: list[str]) -> set[int]:
-        """Or all of the repository's frames, if reading them is quicker than the look-ups."""
-        unread = self._writings.frames_of(self._writings.tops) - self._read_frames
-        if len(unread) <= FRAMES_PER_LOOKUP * len(lines):
-            return unread
-        found = map(self._writings.frames_with, lines)
-        return set().union(*(frames for frames in found if len(frames) <= _FEW_FRAMES))
+    def _frames_with_any(self, places: list[int]) -> set[int]:
+        """Frames with any of these lines. Few frames are quicker to scan than to look up."""
+        writings, lines = self._writings, _heaviest(self._file.lines[at] for at in places)
+        unread = writings.frames_of(writings.tops) - self._read_frames
+        if len(unread) > FRAMES_PER_LOOKUP * len(lines):
+            found = map(writings.frames_with, lines)
+            return set().union(*(frames for frames in found if len(frames) <= _FEW_FRAMES))
+        keys = {self._file.keys[at] for at in places}
+        return {
+            frame
+            for frame in unread
+            if any(keys.intersection(changed_keys(edit.diff)) for edit in writings.edits([frame]))
+        }
 
     def _read_whole(self, sessions: set[int]) -> None:
         """Any other edit of theirs may show that they moved a line, or took it back."""
