@@ -66,9 +66,14 @@ def test_tls_is_served_and_verified(machine, tmp_path, commands_in_process):
     assert (machine.store / "workspace.json").stat().st_mode & 0o777 == 0o600
 
 
-def test_login_says_when_the_server_has_no_tls(machine, workspace):
+def test_a_wrong_address_is_explained(machine, workspace):
     refused = machine.segue("login", workspace.url.removeprefix("http://"), "--code", "x", status=1)
     assert refused.stderr.endswith(f"it serves plain HTTP. Use {workspace.url}.\n")
+    refused = machine.segue("login", f"{workspace.url}/sign-in", "--code", "x", status=1)
+    assert "Check the path" in refused.stderr
+    # This machine lacks the server's settings, so it gets a database of its own.
+    assert "No server has used" in machine.segue("server", "invite", "a@example.com").stderr
+    assert "No server has used" not in workspace.admin("invite", "a@example.com").stderr
 
 
 def test_a_broken_config_is_reported_once(alice):

@@ -184,6 +184,11 @@ def test_offline_work_queues(alice, bob, workspace):
     assert (status["pending"], status["last_error"]) == (0, None)
     assert bob.json("show", log.id[:8])["author"] == "alice@example.com"
 
+    workspace.server.kill()
+    assert "keeps 1 erased session" in alice.segue("delete", log.id, "--yes").stderr
+    workspace.server.start()
+    assert shared(alice, bob) == set()
+
 
 def test_sync_stays_off_under_a_former_remote_and_in_forks(alice, bob, shop):
     old = "git@github.com:acme/shop.git"

@@ -11,6 +11,7 @@ from segue.errors import SegueError
 from segue.store import catalog
 from segue.store.catalog import Entry
 from segue.store.index import Index
+from segue.sync import account
 from segue.text import one_line, plural
 
 _MOST_LOGS_NAMED = 20
@@ -42,6 +43,7 @@ def run(index: Index, entries: list[Entry], arguments: Namespace) -> None:
         erase.erase(entries, Progress())
         sync.in_background()
         terminal.hint(f"Erased {what}.")
+        _warn_if_still_shared()
     if arguments.json:
         ids = [entry.id for entry in entries]
         terminal.out_data({"sessions": ids, "dry_run": arguments.dry_run, "agent_logs": logs})
@@ -62,6 +64,17 @@ def _confirm(what: str, entries: list[Entry], arguments: Namespace) -> None:
     reach = "for good, here and wherever it was synced" if is_own else "from this machine"
     if not terminal.confirm(f"Erase {what} {reach}?"):
         raise SegueError("Nothing was erased.")
+
+
+def _warn_if_still_shared() -> None:
+    if signed_in := account.signed_in():
+        from segue.sync import offline
+
+        if left := offline.unsent_removals(signed_in):
+            terminal.hint(
+                f"The workspace keeps {plural(left, 'erased session')} until the next sync. "
+                "See `segue sync --status`."
+            )
 
 
 def _agents_logs(index: Index, entries: list[Entry]) -> list[str]:

@@ -82,7 +82,9 @@ def pattern(text: str) -> str:
     lacks_host = ":" not in text and {*".*"}.isdisjoint(host)
     lacks_name = host in ("github.com", "gitlab.com") and "*" not in path
     if not is_pattern(name) or ((lacks_host or lacks_name) and "/" not in path):
-        raise SegueError(f"{text!r} is not a pattern such as 'github.com/acme/*'.")
+        raise SegueError(
+            f"{text!r} is not a pattern. Give host, owner and name, as in 'github.com/acme/*'."
+        )
     return name
 
 

@@ -175,7 +175,8 @@ def _explained(error: Exception) -> tuple[int, str]:
 
 def _no_route(_: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    response = _json(Problem(error.detail), error.status_code)
+    problem = f"{error.detail}: the workspace has no such endpoint. Check the path in its URL."
+    response = _json(Problem(problem), error.status_code)
     response.headers.update(error.headers or {})
     return response
 

@@ -39,8 +39,10 @@ def serve(
     try:
         workspace.objects.check()
     except (objects.Unavailable, OSError) as error:
-        cause = str(error).partition("\n")[0]
-        raise SegueError(f"Cannot use the storage: {cause}. Check SEGUE_STORAGE_URL.") from None
+        cause = str(error).partition("\n")[0].partition(": <?xml")[0]
+        raise SegueError(
+            f"Cannot use the storage: {cause}. Check SEGUE_STORAGE_URL and the AWS_ settings."
+        ) from None
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("segue.server").setLevel(logging.INFO)
     listener = _listen(*address)

@@ -49,6 +49,10 @@ def open_database(settings: Settings) -> Database:
     return database
 
 
+def has_been_served(database: Database) -> bool:
+    return bool(database.rows(sql.select(facts).where(facts.c.name == KEY_IN_USE)))
+
+
 def open_workspace(settings: Settings) -> Workspace:
     database = open_database(settings)
     keys = _open_keys(database, settings.key_file)

@@ -62,6 +62,11 @@ def shared_ids(account: Account) -> set[str]:
         return {listing.id for listing in state.listings("head != ''")} - leaving
 
 
+def unsent_removals(account: Account) -> int:
+    with closing(State()) as state:
+        return len(removals.due(state, account.member))
+
+
 def uploads(index: Index, account: Account, repo: Repo | None) -> list[tuple[str, str]]:
     """This machine's sessions in the workspace that `sync.enabled` now keeps home, by repository
     and id. With `repo`, only its own and those that edited it."""

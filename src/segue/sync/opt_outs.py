@@ -16,11 +16,10 @@ from segue.privacy.gate import Gate
 from segue.store.archive import Session
 from segue.store.checkouts import former_remotes
 from segue.store.index import UNWRITABLE, Index
-from segue.sync.shell_writes import possible_writes
+from segue.sync.shell_writes import LONGEST_PATH, possible_writes
 from segue.sync.state import State
 
 _SETTING = "sync.enabled"
-_LONGEST_PATH = 4096
 
 
 class _Scan(msgspec.Struct):
@@ -98,7 +97,7 @@ class OptOuts:
 
     def _holding(self, paths: Iterable[str]) -> Iterator[Identity]:
         for path in paths:
-            if os.path.isabs(path) and len(path) <= _LONGEST_PATH and "\0" not in path:
+            if os.path.isabs(path) and len(path) <= LONGEST_PATH and "\0" not in path:
                 real = os.path.realpath(path)
                 if root := self._checkouts.enclosing(real):
                     yield from filter(None, [self._checkouts.identify(root)])

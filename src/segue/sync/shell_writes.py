@@ -9,6 +9,8 @@ import re
 
 from segue.privacy.shell import Command, parse, program_of
 
+LONGEST_PATH = 4096
+
 _READERS = r"cat|head|tail|nl|wc|ls|tree|stat|diff|grep|rg|jq|echo|printf|pwd|test|\[|true"
 _READING = re.compile(
     rf"(?:{_READERS}|git (?:-C \S+ )?(?:status|log|diff|show|blame|grep|ls-files)"
@@ -27,12 +29,14 @@ def possible_writes(script: str, start: str) -> tuple[set[str], str]:
         names = {command.writes_to} if command.writes_to else set()
         if command.words[:1] in (["cd"], ["pushd"]):
             target = command.words[-1] if len(command.words) > 1 else "~"
-            folder = start if target == "-" else os.path.normpath(_resolved(folder, target))
+            folder = os.path.normpath(_resolved(folder, target))
+            if target == "-" or len(folder) > LONGEST_PATH:
+                folder = start
         elif command.words and not _only_reads(command):
             names |= {".", *_names(script, command)}
         # From `start` too, since a subshell or `popd` may have gone back to it.
         paths.update(_resolved(base, name) for base in {start, folder} for name in names)
-    return paths, folder
+    return paths, folder if os.path.isdir(folder) else start
 
 
 def _only_reads(command: Command) -> bool:

@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> None:
     if arguments.branch:
         on_branch = catalog.on_branches(index, arguments.branch.split(","))
         entries = [entry for entry in entries if entry.n in on_branch]
-    if until:
+    if until and entries:
         terminal.hint(f"Sessions last active before {rows.local(until)}:")
     erasing.run(index, entries, arguments)
 

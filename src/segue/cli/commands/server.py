@@ -69,7 +69,13 @@ def run(arguments: Namespace) -> None:
 def _database() -> Database:
     from segue.server import workspace
 
-    return workspace.open_database(workspace.Settings.read())
+    database = workspace.open_database(workspace.Settings.read())
+    if not workspace.has_been_served(database):
+        terminal.hint(
+            "No server has used this database yet. If yours is running, "
+            "run this with its SEGUE_SERVER_DIR or SEGUE_DATABASE_URL."
+        )
+    return database
 
 
 def _say(message: str) -> None:
