@@ -85,12 +85,13 @@ class Tracer:
         return self._claims() if adders else claims
 
     def _frames_with_any(self, places: list[int]) -> set[int]:
-        """Frames with any of these lines. Few frames are quicker to scan than to look up."""
+        """The unread frames in which an edit changes any of these lines."""
         writings, lines = self._writings, _heaviest(self._file.lines[at] for at in places)
         unread = writings.frames_of(writings.tops) - self._read_frames
+        # If there are few, it is quicker to scan them all.
         if len(unread) > FRAMES_PER_LOOKUP * len(lines):
             found = map(writings.frames_with, lines)
-            return set().union(*(frames for frames in found if len(frames) <= _FEW_FRAMES))
+            unread &= set().union(*(frames for frames in found if len(frames) <= _FEW_FRAMES))
         keys = {self._file.keys[at] for at in places}
         return {
             frame
