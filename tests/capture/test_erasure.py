@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.logs import continued, scripted
 from tests.support.machine import SEGUE
-from tests.support.stores import holds, ids, texts
+from tests.support.stores import holds, ids, stored_bytes, texts
 from tests.support.terminal import Terminal
 
 AGENTS = pytest.mark.parametrize("agent", ["claude", "codex"])
@@ -216,6 +216,37 @@ def test_a_new_pattern_masks_what_is_stored(machine):
     machine.segue("config", "set", "redact.patterns", r"ZQX\d{7}")
     assert not holds(machine, "ZQX7734991")
     assert machine.json("show", log.id)["summary"].startswith("Ticket [REDACTED")
+
+
+@pytest.mark.parametrize("agent", ["claude", "opencode"])
+@pytest.mark.parametrize("stored_first", [False, True])
+def test_a_pattern_does_not_take_a_session_out_of_its_repository(
+    machine, shop, agent, stored_first
+):
+    log = scripted(agent, machine).prompt("Bill acme").edit("src/acmebilling.py", None, "x\n")
+    if stored_first:
+        machine.segue("capture")
+    machine.segue("config", "set", "redact.patterns", "acme|shop")
+    for _ in range(2):
+        (record,) = machine.json("list")
+        assert (record["repo"], record["cwd"]) == ("acme/shop", str(shop))
+        assert record["files"] == ["src/[REDACTED:custom]billing.py"]
+        log.turn("Go on")
+    assert b'"revised"' not in stored_bytes(machine) and b"acmebilling" not in stored_bytes(machine)
+
+
+def test_exclusions_go_by_real_names_where_a_pattern_masks_them(machine, shop):
+    private = machine.repo("zebra-notes")
+    machine.segue("config", "set", "redact.patterns", "zebra")
+    machine.segue("config", "set", "sessions.exclude_branches", "zebra/*")
+    machine.segue("config", "set", "capture.enabled", "false", cwd=private)
+    scripted("claude", machine, branch="zebra/merger").turn("excludedwords")
+    scripted("codex", machine, cwd=private).turn("excludedwords")
+    scripted("codex", machine).prompt("excludedwords").edit(f"{private}/plan.md", None, "x\n")
+    kept = scripted("claude", machine, branch="fix-zebra").turn("Fine")
+    (record,) = machine.json("list", "--all")
+    assert (record["id"], record["branch"]) == (kept.id, "fix-[REDACTED:custom]")
+    assert not holds(machine, "excludedwords")
 
 
 def test_sessions_that_only_share_ids_are_not_copies(machine):

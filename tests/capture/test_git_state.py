@@ -228,6 +228,17 @@ def test_history_gets_commits_and_branches_from_its_commands(machine):
     )
 
 
+def test_a_commit_names_its_branch_unless_it_was_made_elsewhere(machine):
+    log = scripted("codex", machine, cwd="/gone/shop", branch=None).prompt("Commit both")
+    log.shell("git commit -am Cart", "[cart 1234567] Cart\n")
+    call = log.call("exec_command", {"cmd": "git commit -am Notes", "workdir": "../notes"})
+    log.output(call, "Exit code: 0\nOutput:\n[drafts 89abcde] Notes\n")
+    shown = machine.json("show", log.id, "--transcript")
+    assert (shown["branches"], shown["commits"]) == (["cart"], ["1234567"])
+    calls = [event for event in shown["events"] if event["kind"] == "tool"]
+    assert [call.get("folder") for call in calls] == [None, "/gone/notes"]
+
+
 def test_an_empty_repository_has_a_branch_and_no_commit(machine):
     machine.git("init", "-q", "empty")
     log = live("codex", machine, cwd=machine.home / "empty", branch=None).turn("Hello")

@@ -115,7 +115,7 @@ class GitState:
         )
 
     def _admit(self, added: Iterable[e.Event]) -> list[e.Event]:
-        return self._gate.admit(list(added))
+        return self._gate.admit_but_places(list(added))
 
     def _read_reflog(self) -> None:
         if root := self._placement.root:

@@ -5,14 +5,15 @@ from collections.abc import Iterable
 import msgspec
 
 from segue.model.events import Conversational, Event, Retraction, Rewindable
+from segue.privacy.gate import Gate
 from segue.store.archive import OWN_KEY, Session
 
 _encode = msgspec.json.Encoder().encode
 
 
 class Merge:
-    def __init__(self, stored: Session) -> None:
-        self._size = stored.state.size
+    def __init__(self, stored: Session, gate: Gate) -> None:
+        self._size, self._root, self._gate = stored.state.size, stored.digest.root, gate
         self._live: dict[str, int] = {}
         self._inherited: set[str] = set()
         # Stored turns that this reading has not come across yet.
@@ -48,7 +49,7 @@ class Merge:
             else:
                 self._missing.pop(key, None)
                 self.is_out_of_order |= self._has_new_turns and isinstance(event, Conversational)
-                if not key.startswith(OWN_KEY) and self._live[key] != _fingerprint(event):
+                if not key.startswith(OWN_KEY) and self._differs(event):
                     changes.append(self._revision(event))
         return changes
 
@@ -68,6 +69,12 @@ class Merge:
             position = self._positions.get(event.key, position)
             placed.append((position, event))
         return [event for _, event in sorted(placed, key=lambda pair: pair[0])]
+
+    def _differs(self, event: Event) -> bool:
+        if (stored := self._live[event.key]) == _fingerprint(event):
+            return False
+        (as_stored,) = self._gate.mask_places([msgspec.structs.replace(event)], self._root)
+        return stored != _fingerprint(as_stored)
 
     def _revision(self, event: Event) -> Event:
         inherited = event.inherited or event.key in self._inherited

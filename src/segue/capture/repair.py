@@ -59,8 +59,8 @@ def remask(index: Index, gate: Gate, progress: Progress) -> None:
         if session := Session.load(name):
             session.state.gate = gate.version
             if _would_change(session, gate):
-                batches = archive.batches(session.events())
-                session.rewrite(event for batch in batches for event in gate.remask(batch))
+                batches, root = archive.batches(session.events()), session.digest.root
+                session.rewrite(event for batch in batches for event in gate.remask(batch, root))
                 index.remember("needs_scrub", True)
             else:
                 session.commit()
@@ -72,6 +72,6 @@ def _would_change(session: Session, gate: Gate) -> bool:
     """Rewound and revised events count too: they are still in the file."""
     for _, events in session.stored_frames():
         before = archive.encode(events)
-        if archive.encode(gate.remask(events)) != before:
+        if archive.encode(gate.remask(events, session.digest.root)) != before:
             return True
     return False

@@ -9,6 +9,7 @@ import msgspec
 from segue import files, paths
 from segue.agents import AGENTS
 from segue.agents.reading import LogBusy, Reading, StaleCursor, UnrecognisedLog
+from segue.agents.shared.tools import absolute
 from segue.capture.checkouts import Checkouts
 from segue.capture.git_state import GitState
 from segue.capture.merge import Merge
@@ -116,7 +117,7 @@ class _Capture:
         git_state = GitState(self._stored, checkouts, gate, job.paths)
         links = WantedLinks(self._stored.repository, policy.config)
         reading = self._reading(from_cursor, screen)
-        merge = Merge(stored) if stored and reading.cursor is None else None
+        merge = Merge(stored, gate) if stored and reading.cursor is None else None
         try:
             for changes in self._changes(reading, merge):
                 self._append(screen.admit(links.admit(git_state.annotate(changes))))
@@ -160,7 +161,7 @@ class _Capture:
         """What the log has that the archive lacks, past the privacy gate, a batch at a time."""
         for batch in archive.batches(AGENTS[self._job.agent].reader().read(reading)):
             self._cwd = self._cwd or next((x.cwd for x in batch if type(x) is e.Start), None)
-            events = self._context.gate.admit(_with_facts(batch, self._cwd))
+            events = self._context.gate.admit_but_places(_with_facts(batch, self._cwd))
             yield merge.changes(events) if merge else events
         if merge:
             yield merge.last_changes(reading.missing_is_rewound and not self._is_adopted)
@@ -176,7 +177,8 @@ class _Capture:
             began = next((event.at for event in events if event.at), from_epoch(self._written))
             name = self._job.name or layout.name_for(self._stored.id, self._job.agent, began)
             self._session = Session(name, State(gate=self._context.gate.version))
-        written = self._session.append(events)
+        root = self._session.digest.root
+        written = self._session.append(self._context.gate.mask_places(events, root))
         if self._at_hand is not None and len(self._at_hand) + len(written) <= _MOST_AT_HAND:
             self._at_hand += archive.by_frame(written, events)
         else:
@@ -188,7 +190,10 @@ def _with_facts(events: list[e.Event], cwd: str | None) -> list[e.Event]:
     result: list[e.Event] = []
     for event in events:
         result.append(_unless_pointer(event) if type(event) is e.Prompt else event)
-        if type(event) is e.Result and event.tool:
+        if type(event) is e.Tool and event.folder:
+            folder = absolute(event.folder, cwd)
+            event.folder = None if folder == cwd else folder
+        elif type(event) is e.Result and event.tool:
             result += git_facts(event.tool, event, cwd)
             result += pull_facts(event.tool, event)
     return result

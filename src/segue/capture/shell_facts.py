@@ -17,19 +17,17 @@ _SWITCHED = r"(?m)^(?:Switched to|Already on)[a-z ]* '(\S+)'|^(HEAD is now at) [
 
 
 def git_facts(tool: Tool, result: Result, cwd: str | None) -> list[Event]:
-    if tool.action != "shell" or "git" not in tool.text or _leaves(tool.text, cwd):
+    if tool.action != "shell" or "git" not in tool.text or _leaves(tool, cwd):
         return []
     return [*_switches(tool, result), *_commits(tool, result)]
 
 
-def _leaves(command: str, cwd: str | None) -> bool:
-    """Whether the command turns to a folder that may be another repository."""
+def _leaves(tool: Tool, cwd: str | None) -> bool:
+    """Whether the command runs in, or turns to, a folder that may be another repository."""
     here = os.path.join(cwd or "/?", "")
-    for target in re.findall(_ELSEWHERE, command):
-        there = os.path.join(os.path.normpath(os.path.join(here, target.strip("\"'"))), "")
-        if target.strip("\"'")[:1] in "~$" or not (
-            there.startswith(here) or here.startswith(there)
-        ):
+    for target in (".", *(path.strip("\"'") for path in re.findall(_ELSEWHERE, tool.text))):
+        there = os.path.join(os.path.normpath(os.path.join(here, tool.folder or "", target)), "")
+        if target[:1] in "~$" or not (there.startswith(here) or here.startswith(there)):
             return True
     return False
 
@@ -43,17 +41,21 @@ def _switches(tool: Tool, result: Result) -> Iterator[Checkout]:
     if not branches and not result.failed:
         branches = re.findall(_CREATES_BRANCH, tool.text)
     for position, branch in enumerate(branches):
-        yield Checkout(
-            key=f"{OWN_KEY}switch:{position}:{result.key}",
-            at=result.at,
-            inherited=result.inherited,
-            branch=branch,
-            detached=branch is None,
-            evidence="command",
-        )
+        yield _on_branch(branch, f"switch:{position}", result)
 
 
-def _commits(tool: Tool, result: Result) -> Iterator[Commit]:
+def _on_branch(branch: str | None, name: str, result: Result) -> Checkout:
+    return Checkout(
+        key=f"{OWN_KEY}{name}:{result.key}",
+        at=result.at,
+        inherited=result.inherited,
+        branch=branch,
+        detached=branch is None,
+        evidence="command",
+    )
+
+
+def _commits(tool: Tool, result: Result) -> Iterator[Checkout | Commit]:
     """A quiet commit has no `sha` yet. The reflog supplies it, or it is dropped."""
     if not any(word in tool.text for word in ("commit", "cherry-pick", "revert")):
         return
@@ -62,7 +64,9 @@ def _commits(tool: Tool, result: Result) -> Iterator[Commit]:
     did_nothing = "--dry-run" in tool.text or re.search("nothing (added )?to commit", result.text)
     is_quiet = not (result.failed or did_nothing)
     printed = re.findall(_COMMITTED, result.text) or ([("", "", "")] if is_quiet else [])
-    for position, (_, sha, subject) in enumerate(printed):
+    for position, (branch, sha, subject) in enumerate(printed):
+        if branch not in ("", "detached HEAD"):
+            yield _on_branch(branch, f"branch:{position}", result)
         yield Commit(
             key=f"{OWN_KEY}commit:{position}:{result.key}",
             at=result.at,

@@ -77,6 +77,8 @@ class Tool(Conversational):
     text: str = ""
     # "script" is a call made by the code of another call; "user" is a `!` command.
     caller: Literal["agent", "script", "user"] = "agent"
+    # Where a command ran, if the log says. Capture makes it absolute, and drops the start folder.
+    folder: str | None = None
 
 
 class Result(Conversational):

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct, msgpack
 
-from segue.model.events import Edit, Event, Result, Tool
+from segue.model.events import Edit, Event, Repository, Result, Start, Tool
 from segue.privacy import output, private_keys, scanner, secret_files
 from segue.privacy.masks import masked, to_bytes
 from segue.privacy.rules import REVISION, RULES
@@ -19,6 +19,7 @@ _STRUCTURAL = frozenset(
     {"key", "keys", "call", "id", "native_id", "parent", "through", "sha", "commit", "at"}
     | {"agent", "action", "caller", "change", "evidence", "relation"}
 )
+_PLACES = frozenset({"branch", "cwd", "folder", "path", "moved_from", "remote_url"})
 _pack = msgpack.Encoder().encode
 
 
@@ -38,17 +39,42 @@ class Gate:
         self.version = version_of(extra_patterns)
 
     def admit(self, events: list[Event]) -> list[Event]:
+        return self.mask_places(self.admit_but_places(events), None)
+
+    def remask(self, events: list[Event], root: str | None = None) -> list[Event]:
+        """For events that were admitted under other rules. `root` is as for `mask_places`."""
+        return self.mask_places(self._mask_but_places(events), root)
+
+    def admit_but_places(self, events: list[Event]) -> list[Event]:
+        """Capture decides what to keep out by branch and folder, so it masks those last."""
         results = [event for event in events if type(event) is Result]
         for result in results:
             result.text = result.text and output.kept(result.tool, result.text)
             result.tool = None
-        self.remask(events)
+        self._mask_but_places(events)
         for result in results:
             if len(result.text) > output.LIMIT // 4:  # a character takes at most four bytes
                 result.text = output.bounded(result.text)
         return events
 
-    def remask(self, events: list[Event]) -> list[Event]:
+    def mask_places(self, events: list[Event], root: str | None) -> list[Event]:
+        """Apply the user's patterns to branches and paths.
+
+        They spare the checkout's own folder, which is `root` unless the events name another. The
+        session could not be listed, resumed or synced without it, and it is never sent.
+        """
+        if self._extra_patterns:
+            named = (event.root for event in events if type(event) is Repository)
+            started = (event.cwd for event in events if type(event) is Start)
+            spared = [folder for folder in (*named, root, *started) if folder]
+            for event in events:
+                for field in _PLACES.intersection(event.__struct_fields__):
+                    if place := getattr(event, field):
+                        kept = next((x for x in spared if f"{place}/".startswith(f"{x}/")), "")
+                        setattr(event, field, kept + self._masked(place[len(kept) :], True))
+        return events
+
+    def _mask_but_places(self, events: list[Event]) -> list[Event]:
         for index in self._suspects(events):
             event = events[index]
             if isinstance(event, Edit):
@@ -67,19 +93,21 @@ class Gate:
     def _mask_fields(self, struct: Struct) -> None:
         for field in struct.__struct_fields__:
             if field not in _STRUCTURAL and (value := getattr(struct, field)):
+                custom = field not in _PLACES and type(struct) is not Repository
                 is_command = isinstance(struct, Tool) and field == "text"
-                setattr(struct, field, self._masked(value, field == "diff", is_command))
+                setattr(struct, field, self._masked(value, custom, field == "diff", is_command))
 
-    def _masked(self, value: Any, is_diff: bool = False, is_command: bool = False) -> Any:
+    def _masked(
+        self, value: Any, custom: bool, is_diff: bool = False, is_command: bool = False
+    ) -> Any:
+        """With `custom`, the user's patterns apply besides the rules."""
         if isinstance(value, str):
             data = to_bytes(value)
             secrets = list(secret_files.in_command(data)) if is_command else []
-            secrets += scanner.find(data, self._extra_patterns)
+            secrets += scanner.find(data, self._extra_patterns if custom else ())
             return masked(data, secrets, is_diff) if secrets else value
         if isinstance(value, list | tuple):
-            return type(value)(map(self._masked, value))
-        if isinstance(value, dict):
-            return {self._masked(name): self._masked(item) for name, item in value.items()}
+            return type(value)(self._masked(item, custom) for item in value)
         if isinstance(value, Struct):
             self._mask_fields(value)
         return value

@@ -70,7 +70,8 @@ class Outbound:
         elif type(event) is e.Edit:
             return self._edit(event)
         elif type(event) is e.Tool and event.action == "shell":
-            event.text = without_contents(event.text, self._cwd, self._in_repository)
+            folder, event.folder = event.folder or self._cwd, None
+            event.text = without_contents(event.text, folder, self._in_repository)
         elif type(event) is e.Compaction:
             # It sums up all that the agent had seen, output and inherited history included.
             event.text = ""

@@ -84,5 +84,4 @@ class Details(Struct, rename="camel"):
 
 
 ARGUMENTS = Decoder(Arguments)
-ANY_ARGUMENTS = Decoder(dict[str, object])
 DETAILS = Decoder(Details)

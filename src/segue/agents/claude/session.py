@@ -287,7 +287,7 @@ def _is_brief(line: Line, text: str) -> bool:
 
 def _shell_escape(line: Line, command: str) -> tools.Call:
     key, at = line.uuid or "", timestamp(line.timestamp)
-    return tools.Call(Tool("Bash", "shell", command, "user", key=key, at=at))
+    return tools.Call(Tool("Bash", "shell", command, "user", line.cwd, key=key, at=at))
 
 
 def _remember(latest: dict[str, T], key: str, value: T, most: int) -> None:

@@ -6,20 +6,23 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from segue.agents.claude.edits import diff_of
-from segue.agents.claude.payloads import ANY_ARGUMENTS, ARGUMENTS, DETAILS, Arguments, Details
+from segue.agents.claude.payloads import ARGUMENTS, DETAILS, Arguments, Details
 from segue.agents.claude.records import Block, Line, blocks_in, decoded, text_of
-from segue.agents.shared.tools import absolute, describe, result_of, says_something
-from segue.model.events import Action, Commit, Edit, Event, Question, Todo, Todos, Tool
+from segue.agents.shared.loose import OBJECT
+from segue.agents.shared.tools import absolute, by_tool_name, describe, result_of, says_something
+from segue.model.events import Commit, Edit, Event, Question, Todo, Todos, Tool
 
-_TOOLS: dict[Action, str] = {
-    "shell": "Bash PowerShell",
-    "read": "Read NotebookRead Glob Grep LS LSP",
-    "edit": "Edit MultiEdit Write NotebookEdit",
-    "ask": "AskUserQuestion",
-    "delegate": "Agent Task",
-    "plan": "TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList EnterPlanMode ExitPlanMode",
-}
-_ACTIONS = {name: action for action, names in _TOOLS.items() for name in names.split()}
+_ACTIONS = by_tool_name(
+    {
+        "shell": "Bash PowerShell",
+        "read": "Read NotebookRead Glob Grep LS LSP",
+        "edit": "Edit MultiEdit Write NotebookEdit",
+        "ask": "AskUserQuestion",
+        "delegate": "Agent Task",
+        "plan": "TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList"
+        " EnterPlanMode ExitPlanMode",
+    }
+)
 _CLOSED = ("completed", "cancelled", "deleted")
 _NO_ARGUMENTS, _NO_DETAILS = Arguments(), Details()
 
@@ -35,13 +38,14 @@ def call_in(block: Block, key: str, at: str | None, cwd: str | None) -> Call:
     arguments = _NO_ARGUMENTS
     if action in ("shell", "edit", "ask", "plan"):
         arguments = decoded(block.input, ARGUMENTS) or arguments
+    tool = Tool(block.name, action, key=key, at=at)
     if action == "shell":
-        text = arguments.command
+        tool.text, tool.folder = arguments.command, cwd
     elif action == "edit":
-        text = arguments.file_path or arguments.notebook_path
+        tool.text = arguments.file_path or arguments.notebook_path
     else:
-        text = describe(decoded(block.input, ANY_ARGUMENTS) or {})
-    return Call(Tool(key=key, at=at, name=block.name, action=action, text=text), arguments, cwd)
+        tool.text = describe(decoded(block.input, OBJECT) or {})
+    return Call(tool, arguments, cwd)
 
 
 def on_call(call: Call) -> list[Event]:

@@ -8,8 +8,8 @@ from segue.agents.codex.records import Call, Item, Line, Message, Output, decode
 from segue.agents.codex.rollouts import Lines
 from segue.agents.codex.state import OpenCall, State
 from segue.agents.codex.tools import CELL, Request
-from segue.agents.shared import apply_patch
-from segue.agents.shared.tools import describe, result_of, says_something
+from segue.agents.shared import apply_patch, loose
+from segue.agents.shared.tools import absolute, describe, path_of, result_of, says_something
 from segue.model.events import Event, Tool
 from segue.model.times import timestamp
 
@@ -90,6 +90,7 @@ class Calls:
         elif self._paginated and (item.source == "user_shell" or item_id.startswith(_NESTED)):
             key, command = f"{self._state.scope}:{item_id}", tools.command_line(item.command)
             tool = _command(key, at, command, "user" if item.source == "user_shell" else "script")
+            tool.folder = path_of(item.cwd or "") or self._state.cwd
             yield tool
         else:
             return
@@ -136,7 +137,7 @@ class Calls:
                 at=at,
                 name="view_image" if viewed else item.tool or item.type,
                 action="read" if viewed else "other",
-                text=describe({"path": item.path, **tools.as_object(item.arguments)}),
+                text=describe({"path": item.path, **loose.parsed(item.arguments)}),
                 caller="script",
             )
             yield tool
@@ -170,7 +171,8 @@ def _commands_of_cell(
     in_order = calls in (1, cell.source.count("text(await tools.exec_command("))
     paired = in_order and len(outcomes) == len(commands) == calls
     for number, command in enumerate(commands if paired or not failed else ()):
-        tool = _command(f"{cell.tool.key}:{number}", at, command, "script")
+        tool = _command(f"{cell.tool.key}:{number}", at, command["cmd"], "script")
+        tool.folder = absolute(command["workdir"], cell.cwd) if "workdir" in command else cell.cwd
         yield tool
         if paired:
             yield result_of(tool, at, outcomes[number].text, outcomes[number].exit_code)

@@ -33,15 +33,17 @@ def plan_in(source: str) -> list[dict[str, str]] | None:
     return plan
 
 
-def commands_in(source: str) -> list[str]:
-    """The commands that are spelled out in calls of `exec_command`."""
-    commands = []
+def commands_in(source: str) -> list[dict[str, str]]:
+    """The constant arguments of each call of `exec_command` that spells out its `cmd`."""
+    calls: list[dict[str, str]] = []
     in_call = False
     for name, value in _properties(_tokens(source) if "exec_command" in source else []):
-        if in_call and name == "cmd" and value is not None:
-            commands.append(value)
+        if name == "exec_command":
+            calls.append({})
+        elif in_call and value is not None:
+            calls[-1][name] = value
         in_call = name == "exec_command" or (in_call and name != ")")
-    return commands
+    return [arguments for arguments in calls if "cmd" in arguments]
 
 
 def _tokens(source: str) -> list[str]:

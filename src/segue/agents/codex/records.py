@@ -126,6 +126,7 @@ class Item(Struct, gc=False):
     text: str = ""
     questions: list[Any] | None = None
     command: list[str] | str = ""
+    cwd: str | None = None
     source: Any = None
     aggregated_output: str | None = None
     exit_code: int | None = None

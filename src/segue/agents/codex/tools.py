@@ -10,22 +10,24 @@ from msgspec.json import Decoder
 
 from segue.agents.codex import cells
 from segue.agents.codex.records import Call, Item, Part, decode
+from segue.agents.shared import loose
 from segue.agents.shared.diffs import file_diff, without_file_headers
 from segue.agents.shared.jsonl import decode_leniently
-from segue.agents.shared.tools import absolute, describe
-from segue.model.events import Action, Edit, Event, Question, Todo, Todos, Tool
+from segue.agents.shared.tools import absolute, by_tool_name, describe
+from segue.model.events import Edit, Event, Question, Todo, Todos, Tool
 
 CELL = "exec"
-_ACTIONS: dict[str, Action] = {
-    **dict.fromkeys(("exec_command", "shell", "shell_command", "container.exec"), "shell"),
-    **dict.fromkeys(("read_file", "list_dir", "grep_files", "view_image"), "read"),
-    **dict.fromkeys(("request_user_input", "request_user_input_async"), "ask"),
-    **dict.fromkeys(("spawn_agent", "wait_agent", "resume_agent", "close_agent"), "delegate"),
-    **dict.fromkeys(("send_input", "send_message", "followup_task"), "delegate"),
-    "local_shell": "shell",
-    "apply_patch": "edit",
-    "update_plan": "plan",
-}
+_ACTIONS = by_tool_name(
+    {
+        "shell": "exec_command shell shell_command local_shell container.exec",
+        "read": "read_file list_dir grep_files view_image",
+        "edit": "apply_patch",
+        "ask": "request_user_input request_user_input_async",
+        "delegate": "spawn_agent wait_agent resume_agent close_agent"
+        " send_input send_message followup_task",
+        "plan": "update_plan",
+    }
+)
 _SHELLS = ("bash", "zsh", "sh", "dash", "fish", "pwsh", "powershell", "cmd")
 # Codex applies a patch itself when a command is nothing but one.
 _PATCH_COMMAND = r"""\s*(?:cd\s+("[^"]*"|'[^']*'|\S+)\s*&&\s*)?apply_?patch\b"""
@@ -58,12 +60,12 @@ class _JsonOutput(Struct):
     metadata: _Metadata | None = None
 
 
-_JSON_OUTPUT, _OBJECT = Decoder(_JsonOutput), Decoder(dict[str, Any])
+_JSON_OUTPUT = Decoder(_JsonOutput)
 
 
 def request_of(call: Call, key: str, at: str | None, cwd: str | None) -> Request:
     name = call.name or call.type.removesuffix("_call")
-    arguments = call.action or as_object(call.arguments)
+    arguments = call.action or loose.parsed(call.arguments)
     tool = Tool(key=key, at=at, name=name, action=_ACTIONS.get(name, "other"))
     source = call.input
     if isinstance(workdir := arguments.get("workdir"), str):
@@ -76,7 +78,7 @@ def request_of(call: Call, key: str, at: str | None, cwd: str | None) -> Request
             source = str(words[-1]) if isinstance(words, list) else command
             cwd = absolute(found[1].strip("\"'"), cwd) if found[1] else cwd
         else:
-            tool.text = command
+            tool.text, tool.folder = command, cwd
     elif tool.action == "edit":
         source = source or str(arguments.get("input") or arguments.get("patch") or "")
     elif name != "write_stdin":  # What is typed into a program may be a password.
@@ -88,7 +90,7 @@ def declared_by(request: Request) -> Iterator[Event]:
     """The plan or the questions that a call states."""
     tool, arguments = request.tool, request.arguments
     if tool.action == "ask":
-        for number, asked in enumerate(_objects(arguments.get("questions"))):
+        for number, asked in enumerate(loose.objects(arguments, "questions")):
             options = asked.get("options")
             yield Question(
                 key=f"{tool.key}:question:{number}",
@@ -103,7 +105,7 @@ def declared_by(request: Request) -> Iterator[Event]:
     if isinstance(plan, list):
         items = [
             Todo(str(number), str(step.get("step", "")), step.get("status") != "completed")
-            for number, step in enumerate(_objects(plan))
+            for number, step in enumerate(step for step in plan if isinstance(step, dict))
         ]
         yield Todos(key=f"{tool.key}:plan", at=tool.at, items=items)
 
@@ -144,12 +146,9 @@ def outcome_of(text: str) -> Outcome:
 
 def answers_in(text: str) -> str:
     """Empty if the person gave none."""
-    answers = as_object(text).get("answers")
-    chosen = [
-        answer.get("answers")
-        for answer in _objects(list(answers.values()) if isinstance(answers, dict) else None)
-    ]
-    return "\n".join(", ".join(map(str, each)) for each in chosen if each and type(each) is list)
+    answers = loose.parsed(loose.parsed(text).get("answers")).values()
+    chosen = [loose.items(answer, "answers", object) for answer in answers]
+    return "\n".join(", ".join(map(str, each)) for each in chosen if each)
 
 
 def edits_in(item: Item, tool: Tool, at: str | None, cwd: str | None) -> Iterator[Edit]:
@@ -165,17 +164,6 @@ def edits_in(item: Item, tool: Tool, at: str | None, cwd: str | None) -> Iterato
             if change.move_path:
                 edit.moved_from, edit.path = edit.path, absolute(change.move_path, cwd)
         yield edit
-
-
-def as_object(value: object) -> dict[str, Any]:
-    """Models do not always write valid arguments."""
-    if isinstance(value, str):
-        return decode_leniently(value, _OBJECT) or {}
-    return value if isinstance(value, dict) else {}
-
-
-def _objects(value: object) -> list[dict[str, Any]]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
 def _label(option: object) -> str:

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from segue.agents.copilot.records import Data, Output, Request
 from segue.agents.shared import apply_patch, loose
-from segue.agents.shared.actions import by_tool_name, call_text
 from segue.agents.shared.diffs import file_diff, fragment_diff, without_file_headers
-from segue.agents.shared.tools import absolute, result_of
-from segue.model.events import Edit, Event, Question, Todo, Todos, Tool
+from segue.agents.shared.tools import absolute, by_tool_name, result_of, tool_call
+from segue.model.events import Edit, Event, Question, Todo, Todos
 
 _ACTIONS = by_tool_name(
     {
@@ -38,8 +37,7 @@ class Call:
         if request.name == "str_replace_editor":
             self.operation = loose.text(arguments, "command")
         action = _ACTIONS.get(self.operation, "other")
-        text = call_text(action, arguments)
-        self.tool = Tool(key=key, at=at, name=request.name, action=action, text=text)
+        self.tool = tool_call(request.name, action, arguments, key=key, at=at)
         if request.name == "local_shell":
             self.tool.caller = "user"
 

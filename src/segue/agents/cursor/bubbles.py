@@ -9,7 +9,7 @@ from segue.agents.reading import Reading
 from segue.agents.shared import loose
 from segue.agents.shared.chats import Chat
 from segue.agents.shared.diffs import file_diff
-from segue.agents.shared.editors import path_of
+from segue.agents.shared.tools import path_of
 from segue.model.events import Checkout, Notice, Prompt, Reply, Thought, Usage
 
 _USER, _ASSISTANT = 1, 2

@@ -7,12 +7,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from segue.agents.shared import apply_patch, loose
-from segue.agents.shared.actions import by_tool_name, call_text
 from segue.agents.shared.chats import Chat
 from segue.agents.shared.diffs import file_diff, fragment_diff
 from segue.agents.shared.folders import folder_of
-from segue.agents.shared.tools import result_of
-from segue.model.events import Action, Edit, Question, Todo, Todos, Tool
+from segue.agents.shared.tools import by_tool_name, result_of, tool_call
+from segue.model.events import Action, Edit, Question, Todo, Todos
 
 # In lower case, without underscores or a version.
 _ACTIONS = by_tool_name(
@@ -53,8 +52,9 @@ def add(
 ) -> None:
     """Add a call and what came of it. Without an outcome it is still running."""
     action, path = action_of(name), loose.text(arguments, *_FILE, "path")
-    text = path if action == "edit" else call_text(action, arguments)
-    tool = Tool(key="", at=at, name=name, action=action, text=text)
+    tool = tool_call(name, action, arguments, key="", at=at)
+    if action == "edit":
+        tool.text = path
     chat.events.append(tool)
     chat.folders += _folders(arguments)
     if action == "ask":

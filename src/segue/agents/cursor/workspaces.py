@@ -2,8 +2,9 @@
 
 from segue.agents.shared import chat_tabs, loose
 from segue.agents.shared.database import as_text, read_only, tables
-from segue.agents.shared.editors import item, items, path_of, storage_of, workspace_folder
+from segue.agents.shared.editors import item, items, storage_of, workspace_folder
 from segue.agents.shared.file_cache import cached_until_changed
+from segue.agents.shared.tools import path_of
 
 _PANES = "workbench.panel.composerChatViewPane"
 _VIEW = "workbench.panel.aichat.view."

@@ -10,11 +10,10 @@ from msgspec.json import Decoder
 from segue.agents.gemini.records import CALL, Call, Message
 from segue.agents.reading import Problems
 from segue.agents.shared import loose
-from segue.agents.shared.actions import by_tool_name, call_text
 from segue.agents.shared.arguments import questions, todo_list
 from segue.agents.shared.diffs import file_diff, fragment_diff, without_file_headers
 from segue.agents.shared.jsonl import decode_leniently
-from segue.agents.shared.tools import absolute, result_of
+from segue.agents.shared.tools import absolute, by_tool_name, result_of, tool_call
 from segue.model.events import Edit, Event, Intent, Reply, Tool
 from segue.model.times import timestamp
 
@@ -64,8 +63,7 @@ def events_of(
             problems.unknown("tool call")
             continue
         action = _ACTIONS.get(call.name, "other")
-        text = call_text(action, call.args)
-        tool = Tool(key=f"{message.id}:{number}", at=at, name=call.name, action=action, text=text)
+        tool = tool_call(call.name, action, call.args, key=f"{message.id}:{number}", at=at)
         yield tool
         yield from _events_in_arguments(tool, call)
         if call.status in _FINISHED:

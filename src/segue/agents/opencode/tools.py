@@ -6,11 +6,10 @@ from msgspec.json import Decoder
 
 from segue.agents.opencode.records import FileDiff, Part, ToolMetadata
 from segue.agents.shared import apply_patch, loose
-from segue.agents.shared.actions import by_tool_name, call_text
 from segue.agents.shared.arguments import questions, todo_list
 from segue.agents.shared.diffs import file_diff, fragment_diff, without_file_headers
 from segue.agents.shared.jsonl import decode_leniently
-from segue.agents.shared.tools import absolute, result_of, says_something
+from segue.agents.shared.tools import absolute, by_tool_name, result_of, says_something, tool_call
 from segue.model.events import Edit, Event, Tool
 
 _ACTIONS = by_tool_name(
@@ -36,14 +35,8 @@ def events_of(
     if state.status == "pending":
         return
     arguments = loose.parsed(state.input)
-    tool = Tool(
-        key=key,
-        at=at,
-        name=part.tool,
-        action=action,
-        text=call_text(action, arguments),
-        caller="user" if by_user else "agent",
-    )
+    tool = tool_call(part.tool, action, arguments, key=key, at=at)
+    tool.caller = "user" if by_user else "agent"
     yield tool
     if action == "ask":
         yield from questions(tool, arguments)

@@ -6,23 +6,10 @@ import re
 import apsw
 
 from segue.agents.shared import loose
-from segue.agents.shared.tools import absolute
+from segue.agents.shared.tools import absolute, path_of
 
 # A workspace file may hold comments and trailing commas. Strings are matched to pass over them.
 _NOT_JSON = r'(?s)("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?\*/|,(?=\s*[]}])'
-
-
-def path_of(uri: object) -> str:
-    """The path of a URI, which is a string or its components. A plain path stays as it is."""
-    if not isinstance(uri, str):
-        path = loose.text(uri, "path", "fsPath")
-    elif found := re.match(r"[a-z][a-z+-]+://[^/]*", uri):
-        from urllib.parse import unquote
-
-        path = unquote(uri[found.end() :])
-    else:
-        path = uri
-    return path[1:].replace("/", "\\") if re.match(r"/[A-Za-z]:", path) else path
 
 
 def workspace_folder(storage: str) -> str | None:

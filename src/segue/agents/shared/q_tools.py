@@ -8,10 +8,9 @@ from msgspec import Struct
 from msgspec.json import Decoder, encode
 
 from segue.agents.shared import loose
-from segue.agents.shared.actions import by_tool_name
 from segue.agents.shared.diffs import file_diff, fragment_diff
 from segue.agents.shared.jsonl import decode_leniently
-from segue.agents.shared.tools import absolute, describe, result_of
+from segue.agents.shared.tools import absolute, by_tool_name, describe, result_of, tool_call
 from segue.model.events import Edit, Event, Thought, Todo, Todos, Tool
 
 _ACTIONS = by_tool_name(
@@ -81,8 +80,9 @@ class Calls:
                 events.append(Thought(key=call.id, at=at, text=loose.text(arguments, "thought")))
                 continue
             action = _ACTIONS.get(call.name, "other")
-            text = loose.text(arguments, "command") if action == "shell" else _describe(arguments)
-            tool = Tool(key=call.id, at=at, name=call.name, action=action, text=text)
+            tool = tool_call(call.name, action, arguments, key=call.id, at=at)
+            if action != "shell":
+                tool.text = _describe(arguments)
             self._waiting[call.id] = tool, arguments
             events.append(tool)
         return events

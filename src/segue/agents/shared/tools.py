@@ -2,14 +2,34 @@
 
 import ntpath
 import posixpath
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from segue.model.events import Result, Tool
+from segue.agents.shared import loose
+from segue.model.events import Action, Result, Tool
 
 _LONGEST_ARGUMENT = 200
 # Arguments that hold source text, however short.
 _CONTENT_WORDS = ("content", "text", "old", "new", "patch", "diff", "code", "source", "body")
+# What the agents' shell tools call the folder to run in.
+_FOLDER_NAMES = "workdir cwd Cwd dir_path directory working_dir working_directory workingDirectory"
+
+
+def by_tool_name(names: Mapping[Action, str]) -> dict[str, Action]:
+    """Invert a table of each action's tools, whose names are separated by spaces."""
+    return {name: action for action, listed in names.items() for name in listed.split()}
+
+
+def tool_call(
+    name: str, action: Action, arguments: loose.Object, *, key: str, at: str | None
+) -> Tool:
+    """A command is kept as it is, and any other call is described."""
+    if action != "shell":
+        return Tool(name, action, describe(arguments), key=key, at=at)
+    command = loose.text(arguments, "command", "CommandLine")
+    folder = path_of(loose.text(arguments, *_FOLDER_NAMES.split()))
+    return Tool(name, action, command, folder=folder or None, key=key, at=at)
 
 
 def describe(arguments: Mapping[str, object]) -> str:
@@ -50,6 +70,19 @@ def result_of(
         failed=failed or bool(exit_code),
         tool=tool,
     )
+
+
+def path_of(uri: object) -> str:
+    """The path of a URI, which is a string or its components. A plain path stays as it is."""
+    if not isinstance(uri, str):
+        path = loose.text(uri, "path", "fsPath")
+    elif found := re.match(r"[a-z][a-z+-]+://[^/]*", uri):
+        from urllib.parse import unquote
+
+        path = unquote(uri[found.end() :])
+    else:
+        path = uri
+    return path[1:].replace("/", "\\") if re.match(r"/[A-Za-z]:", path) else path
 
 
 @lru_cache

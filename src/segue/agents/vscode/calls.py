@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from segue.agents.shared import loose
-from segue.agents.shared.actions import by_tool_name
 from segue.agents.shared.diffs import file_diff, fragment_diff
-from segue.agents.shared.editors import path_of
-from segue.agents.shared.tools import result_of
+from segue.agents.shared.tools import by_tool_name, path_of, result_of
 from segue.model.events import Edit, Event, Todo, Todos, Tool
 from segue.text import one_line
 
@@ -47,6 +45,7 @@ def invocation(key: str, at: str | None, part: loose.Object) -> Iterator[Event]:
         name=name,
         action="shell" if command else _ACTIONS.get(plain, "other"),
         text=command or _caption(part),
+        folder=path_of(loose.member(details, "cwd")) or None,
         caller="script" if part.get("subAgentInvocationId") else "agent",
     )
     yield tool

@@ -8,7 +8,8 @@ from itertools import groupby
 
 from segue.agents.reading import Problems, Reading
 from segue.agents.shared import loose
-from segue.agents.shared.editors import path_of, workspace_folder
+from segue.agents.shared.editors import workspace_folder
+from segue.agents.shared.tools import path_of
 from segue.agents.vscode import calls, session_file
 from segue.model.events import Event, Notice, Prompt, Reply, Start, Thought, Title, Usage
 

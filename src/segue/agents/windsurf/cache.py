@@ -8,12 +8,12 @@ from segue.agents.reading import Reading, UnrecognisedLog
 from segue.agents.shared import chat_tabs, loose
 from segue.agents.shared.chats import Chat
 from segue.agents.shared.database import as_text, read_only, tables
-from segue.agents.shared.editors import is_global, path_of, storage_of, workspace_folder
+from segue.agents.shared.editors import is_global, storage_of, workspace_folder
 from segue.agents.shared.file_cache import cached_until_changed
 from segue.agents.shared.protobuf import Message
-from segue.agents.shared.tools import describe
+from segue.agents.shared.tools import path_of, tool_call
 from segue.agents.windsurf.tools import ACTIONS
-from segue.model.events import Event, Prompt, Reply, Thought, Tool
+from segue.model.events import Event, Prompt, Reply, Thought
 from segue.model.times import timestamp
 
 _ACTIVE = "windsurf.state.cachedActiveTrajectory:"
@@ -96,6 +96,4 @@ def _events(step: Message, model: str | None) -> Iterator[Event]:
         yield Reply(key="", at=at, text=reply, model=model)
     for call in response.messages(7):
         name, arguments = call.text(2), loose.parsed(call.value(3))
-        action = ACTIONS.get(name, "other")
-        text = loose.text(arguments, "CommandLine", "command") if action == "shell" else ""
-        yield Tool(key="", at=at, name=name, action=action, text=text or describe(arguments))
+        yield tool_call(name, ACTIONS.get(name, "other"), arguments, key="", at=at)

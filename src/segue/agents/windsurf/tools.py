@@ -1,6 +1,6 @@
 """What Windsurf's tools do, by their names in transcripts and in the cache."""
 
-from segue.agents.shared.actions import by_tool_name
+from segue.agents.shared.tools import by_tool_name
 
 ACTIONS = by_tool_name(
     {

@@ -4,10 +4,9 @@ from segue.agents.reading import Reading, UnrecognisedLog
 from segue.agents.shared import loose
 from segue.agents.shared.chats import Chat
 from segue.agents.shared.diffs import file_diff
-from segue.agents.shared.editors import path_of
 from segue.agents.shared.folders import folder_of
 from segue.agents.shared.jsonl import LineLog
-from segue.agents.shared.tools import describe, result_of
+from segue.agents.shared.tools import path_of, result_of, tool_call
 from segue.agents.windsurf.tools import ACTIONS
 from segue.model.events import Edit, Event, Prompt, Reply, Tool
 
@@ -43,8 +42,9 @@ def _add(chat: Chat, kind: str, step: loose.Object, status: str) -> None:
 def _add_call(chat: Chat, name: str, step: loose.Object, status: str) -> None:
     action, path = ACTIONS[name], path_of(step.get("path"))
     asked = {key: value for key, value in step.items() if key != "output"}
-    text = loose.text(step, "command") if action == "shell" else path or describe(asked)
-    tool = Tool(key="", name=name, action=action, text=text)
+    tool = tool_call(name, action, asked, key="", at=None)
+    if path and action != "shell":
+        tool.text = path
     chat.events.append(tool)
     if action in ("shell", "edit"):
         chat.folders.append(path_of(step.get("cwd")) or folder_of(path))
