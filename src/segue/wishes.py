@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from segue.agents import AGENTS
@@ -28,7 +28,12 @@ class Wishes(NamedTuple):
     pr: int | None = None
     file: str | None = None
 
-    def resolve(self, index: Index, folder: str) -> Filters:
+    def resolve(
+        self,
+        index: Index,
+        folder: str,
+        identify: Callable[[str], Identity | None] = identity.identify,
+    ) -> Filters:
         """What they mean for someone in `folder`. Without `all` or `repo`: its repository."""
         for name, value in self._asdict().items():
             # Most likely a script's unset variable, which must not come to mean "everything".
@@ -40,7 +45,7 @@ class Wishes(NamedTuple):
             os.path.join(folder, os.path.expanduser(self.repo)), self.repo
         )
         needs_checkout = not (self.all or self.repo) or self.branch or self.file
-        here = named or (identity.identify(folder) if needs_checkout else None)
+        here = named or (identify(folder) if needs_checkout else None)
         checkout = named or (None if self.all or self.repo else here)
         filters = Filters(
             checkout=checkout,

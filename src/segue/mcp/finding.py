@@ -1,6 +1,5 @@
 """Tools that find sessions."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -13,13 +12,12 @@ from segue.mcp.place import Place
 from segue.mcp.tool import Answer
 from segue.store import catalog
 from segue.store.catalog import Entry
-from segue.store.checkouts import former_remotes
 from segue.store.filters import Filters
 from segue.store.index import Index
 from segue.store.query import Query, parse
 from segue.store.search import Ranking
 from segue.store.snippets import Highlighter
-from segue.wishes import Wishes, on_branch
+from segue.wishes import Wishes
 
 # A list cannot be paged, so it shortens texts, then takes more room, before it drops a session.
 _PROMPT_LENGTHS = (2000, 1000, 500, 200)
@@ -139,17 +137,6 @@ def _with_prompts(index: Index, entry: Entry) -> dict[str, Any]:
 
 
 def _filters(place: Place, index: Index, wishes: Wishes) -> Filters:
-    """`Wishes.resolve`, but with the repository that `place` knows already."""
     given = {name: value for name, value in wishes._asdict().items() if value}
-    wishes = Wishes(**given)._replace(agents=_lowered(wishes.agents))
-    if wishes.repo:
-        return wishes.resolve(index, place.folder)
-    here = place.repository()
-    filters = wishes._replace(all=True, branch=None).resolve(index, place.folder)
-    if here and not wishes.all:
-        filters = filters._replace(checkout=here, formerly=former_remotes(index, here))
-    return on_branch(index, filters, here, wishes.branch) if wishes.branch else filters
-
-
-def _lowered(names: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(name.strip().lower() for name in names))
+    wishes = Wishes(**given)._replace(agents=[name.strip().lower() for name in wishes.agents])
+    return wishes.resolve(index, place.folder, identify=lambda _: place.repository())
