@@ -1,14 +1,14 @@
 """Making transcript text safe and short enough to show."""
 
-_BIDI_OVERRIDES = [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]
-_CONTROLS = dict.fromkeys(
-    code for code in [*range(0x20), *range(0x7F, 0xA0), *_BIDI_OVERRIDES] if chr(code) not in "\n\t"
-)
+import re
+
+# Control characters other than tab and line feed, and those that override the direction of text.
+_UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+"
 
 
 def printable(text: str) -> str:
     """Drop every character that a terminal would act on instead of drawing."""
-    return text.translate(_CONTROLS)
+    return text if text.isprintable() else re.sub(_UNPRINTABLE, "", text)
 
 
 def one_line(text: str, limit: int = 200) -> str:

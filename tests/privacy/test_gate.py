@@ -11,8 +11,9 @@ from msgspec import inspect
 
 from segue.errors import SegueError
 from segue.model.events import Edit, Event, Prompt, Repository, Result, Start, Tool
-from segue.privacy.gate import Gate, check_pattern
+from segue.privacy.gate import Gate
 from segue.privacy.masks import kinds_in
+from segue.privacy.scanner import check_pattern
 
 TOKEN = "ghp_" + "Zq3" * 12
 IDS = {

@@ -190,6 +190,11 @@ def test_other_commands_keep_their_output():
     assert [command for command in RUNNING if stored("output", command) != "output"] == []
 
 
+def test_a_plain_command_is_judged_as_it_would_be_within_a_script():
+    commands = filter(None, [*VIEWING, *RUNNING])
+    assert [c for c in commands if stored("output", c) != stored("output", f"true; {c}")] == []
+
+
 def test_of_other_tools_only_answers_and_reports_are_kept():
     actions = ["read", "edit", "ask", "delegate", "plan", "other", None]
     assert [action for action in actions if stored("text", action=action)] == ["ask", "delegate"]

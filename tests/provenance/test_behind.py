@@ -79,13 +79,14 @@ def test_a_move_is_the_movers_and_a_small_change_counts(project, behind):
 
 
 def test_a_commit_that_a_session_made_stays_its_own_after_a_rebase(project, behind):
-    project.git("switch", "-c", "topic")
+    project.git("switch", "-c", "draft")
     made = project.commit({"lock.txt": "generated\n"}, "Update the lock file")
     log = project.session(start=project.clock - timedelta(seconds=3))
-    log.shell("git commit -am 'Update the lock file'", f"[topic {made[:7]}] Update the lock file")
+    log.shell("git commit -am 'Update the lock file'", f"[draft {made[:7]}] Update the lock file")
     log.reply("Committed.")
     project.git("switch", "main")
     project.commit({"cart.py": TOTAL})
+    project.git("branch", "-m", "draft", "topic")
     project.git("rebase", "main", "topic")
     assert behind("topic") == {log.id}
     assert behind("main") == set()

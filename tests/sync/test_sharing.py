@@ -297,6 +297,8 @@ def test_a_session_whose_commands_may_have_changed_a_private_checkout_stays_home
         for command in commands:
             log.shell(command)
             alice.segue("sync", "--status")
+    in_its_folder = scripted("codex", alice).turn("Work")
+    in_its_folder.call("exec_command", {"cmd": "echo text > plan.md", "workdir": str(private)})
     harmless = {log.id for log in logs[len(writers) :]}
     assert shared(alice, bob) == harmless
 
@@ -318,6 +320,14 @@ def test_a_mask_in_a_folder_or_branch_does_not_hide_an_exclusion(alice, bob):
     scripted("claude", alice, branch="zebra/plans").turn("On the branch")
     fine = scripted("claude", alice).turn("Fine")
     assert shared(alice, bob) == {fine.id}
+
+
+def test_a_pattern_that_matches_the_repositorys_name_still_masks_its_uploads(alice, bob, shop):
+    log = scripted("codex", alice).turn("Bill acme")
+    log.call("exec_command", {"cmd": "make", "workdir": str(shop / "src")})
+    assert shared(alice, bob) == {log.id} and not holds(bob, str(shop))
+    alice.segue("config", "set", "redact.patterns", "acme")
+    assert shared(alice, bob) == {log.id} and texts(bob, log) == ["Bill [REDACTED:custom]"]
 
 
 def test_a_pull_request_does_not_name_an_unconfirmed_upstream(alice, bob, shop):

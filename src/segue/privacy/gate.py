@@ -10,9 +10,6 @@ from segue.model.events import Edit, Event, Repository, Result, Start, Tool
 from segue.privacy import output, private_keys, scanner, secret_files
 from segue.privacy.masks import masked, to_bytes
 from segue.privacy.rules import REVISION, RULES
-from segue.privacy.scanner import check_pattern
-
-__all__ = ["Gate", "check_pattern", "version_of"]
 
 # Ids, times and enumerations, which other records refer to. Every other field is masked.
 _STRUCTURAL = frozenset(
@@ -35,7 +32,7 @@ class Gate:
     def __init__(self, extra_patterns: Sequence[str] = ()) -> None:
         self._extra_patterns = tuple(extra_patterns)
         for pattern in extra_patterns:
-            check_pattern(pattern)
+            scanner.check_pattern(pattern)
         self.version = version_of(extra_patterns)
 
     def admit(self, events: list[Event]) -> list[Event]:

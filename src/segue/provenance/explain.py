@@ -42,7 +42,7 @@ def why(
     file = Passage(lines)
     traced = Tracer(writings, checkout.root, name, file, span).trace()
     edits = {line.claim.change.edit for line in traced.values()}
-    turns = turns_of(index, writings, edits)
+    turns = turns_of(index, edits)
     by_session: dict[int, dict[int, Traced]] = {}
     for at, line in traced.items():
         by_session.setdefault(line.claim.change.edit.top, {})[at] = line

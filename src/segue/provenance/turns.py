@@ -8,7 +8,7 @@ from typing import NamedTuple
 from segue.digest.summary import is_meaningful
 from segue.store.index import Index
 from segue.store.outline import Outline
-from segue.store.written import Writings, Written
+from segue.store.written import Written
 
 
 class Turn(NamedTuple):
@@ -19,7 +19,7 @@ class Turn(NamedTuple):
     explanation: str | None
 
 
-def turns_of(index: Index, writings: Writings, edits: Iterable[Written]) -> dict[Written, Turn]:
+def turns_of(index: Index, edits: Iterable[Written]) -> dict[Written, Turn]:
     """A subagent's edit belongs to the turn of its parent during which it was given its task."""
     outline = cache(lambda n: Outline(index, n))
     turns = {}
@@ -28,7 +28,8 @@ def turns_of(index: Index, writings: Writings, edits: Iterable[Written]) -> dict
         count = bisect_right(own.prompts, edit.number)
         turn = _turn(own, count)
         if edit.top != edit.session:
-            tasked = own.prompt(count).get("at") if count else writings.cover(edit.session).begun
+            begun = index.one("SELECT begun FROM sessions WHERE n = ?", edit.session)
+            tasked = own.prompt(count).get("at") if count else begun
             asked = _turn(outline(edit.top), _prompts_by(outline(edit.top), tasked or edit.at))
             turn = asked._replace(explanation=turn.explanation or asked.explanation)
         turns[edit] = turn

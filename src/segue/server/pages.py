@@ -15,7 +15,8 @@ from segue.server.shelf import Shelf, Shelved, Stored, address
 from segue.server.workspace import Workspace
 from segue.store.query import folded
 from segue.web import pages, responses
-from segue.web.rendering import Site, agent_title, render
+from segue.web.rendering import Site, render
+from segue.web.view import agent_title
 
 # The prefix makes a browser insist on HTTPS, and keeps other hosts of the domain from setting it.
 _COOKIE, _LOOPBACK_COOKIE = "__Host-segue", "segue"

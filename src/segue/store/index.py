@@ -40,6 +40,9 @@ CREATE TABLE sessions (
     remote TEXT COLLATE NOCASE,
     upstream TEXT COLLATE NOCASE,
     home TEXT,
+    root TEXT,              -- what its paths are relative to
+    cwd TEXT,
+    begun TEXT,             -- when its log was begun
     email TEXT COLLATE NOCASE,
     author TEXT,            -- name and address, case-folded
     ended_at TEXT,

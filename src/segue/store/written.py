@@ -9,14 +9,14 @@ import os
 import re
 from array import array
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from segue import paths
 from segue.git.identity import Identity
 from segue.model.files import is_absolute, relative
 from segue.store import checkouts, frames, heredocs
 from segue.store.index import FRAME_BITS, Index
-from segue.store.layout import RECORD, TRANSCRIPT
+from segue.store.layout import TRANSCRIPT
 from segue.store.search import HIDDEN
 from segue.store.words import spaced
 
@@ -24,6 +24,7 @@ _LONGEST_PHRASE = 60
 _WORD_END = re.compile(r"[\x00-/:-@\[-`{-\x7f]")
 # A look-up in the full-text index of a large archive takes about as long as reading this many.
 FRAMES_PER_LOOKUP = 2
+_START = "SELECT root, cwd, begun FROM sessions WHERE n = ?"
 _IN = "IN (SELECT value FROM json_each(?))"
 
 
@@ -39,20 +40,11 @@ class Written(NamedTuple):
     diff: str
 
 
-class Cover(NamedTuple):
-    """What a session's record file says, beyond the record."""
-
-    root: str | None
-    cwd: str | None
-    begun: str | None
-
-
 class Writings:
     """The sessions of one repository. Sessions and frames go by their row numbers."""
 
     def __init__(self, index: Index, checkout: Identity) -> None:
         self.index, self._checkout = index, checkout
-        self._covers: dict[int, Cover] = {}
         condition, values = checkouts.filters_for(index, checkout)._replace(even_empty=True).sql()
         # A session of another repository names this one's files in full.
         rows = index.execute(
@@ -111,26 +103,22 @@ class Writings:
         encoded = [json.dumps(clue, ensure_ascii=False)[1:-1].encode() for clue in clues]
         for doc in sorted(docs):
             n = doc >> FRAME_BITS
+            ((root, cwd, begun),) = self.index.rows(_START, n)
             for number, line in lines_of(self.index, doc, "edit", "tool"):
                 is_edit = b"<<" in line or line.startswith(b'{"kind":"edit"')
                 if number == HIDDEN or not is_edit or not any(clue in line for clue in encoded):
                     continue
-                event, cover = json.loads(line), self.cover(n)
-                for edit in [event] if "path" in event else heredocs.edits(event, cover.cwd):
+                event = json.loads(line)
+                for edit in [event] if "path" in event else heredocs.edits(event, cwd):
                     yield Written(
                         n,
                         self.tops[n],
                         number,
-                        event.get("at") or cover.begun,
-                        self._path(edit["path"], cover.root),
+                        event.get("at") or begun,
+                        self._path(edit["path"], root),
                         edit.get("change", "update"),
                         edit.get("diff", ""),
                     )
-
-    def cover(self, n: int) -> Cover:
-        if n not in self._covers:
-            self._covers[n] = _cover(self.index.one("SELECT name FROM sessions WHERE n = ?", n))
-        return self._covers[n]
 
     def _path(self, logged: str, root: str | None) -> str:
         """From this checkout's root, if the file is in the session's copy of the repository."""
@@ -179,14 +167,3 @@ def _docs(index: Index, sessions: Iterable[int]) -> list[int]:
         f" ON doc >= value << {FRAME_BITS} AND doc < (value + 1) << {FRAME_BITS} ORDER BY doc",
         json.dumps(list(sessions)),
     )
-
-
-def _cover(name: str | None) -> Cover:
-    try:
-        with open(paths.sessions(f"{name}{RECORD}"), "rb") as file:
-            state: dict[str, Any] = json.load(file)["state"]
-    except (FileNotFoundError, ValueError):
-        return Cover(None, None, None)
-    repository, start = (state["digest"].get(part) or {} for part in ("repository", "start"))
-    root = repository.get("root") or start.get("cwd")
-    return Cover(root, start.get("cwd"), start.get("at"))

@@ -10,17 +10,16 @@ from functools import cache
 
 from segue.capture.checkouts import Checkouts
 from segue.digest.fold import Digest
+from segue.git import history
 from segue.git.identity import Identity
-from segue.git.run import git
 from segue.model.events import Checkout, Repository
 from segue.model.files import is_absolute, relative
-from segue.privacy.masks import MASK_START
 
 
 class Boundaries:
     def __init__(self, checkouts: Checkouts, clones: list[Identity]) -> None:
         self._checkouts, self._clones = checkouts, clones
-        self._has_tracked = cache(_has_tracked)
+        self._has_tracked = cache(history.has_tracked)
 
     def holds_session(self, digest: Digest) -> bool:
         """Capture takes a deleted checkout for part of the one around it, so its answer is checked:
@@ -57,8 +56,8 @@ class Boundaries:
         if around and repository.home and around.home == repository.home:
             folder = min(folder, relative(f"{place}/", around.root).rstrip("/"), key=len)
         homes = self._homes(repository)
-        if not homes and (repository.evidence == "log" or MASK_START in (repository.root or "")):
-            # It is a container's, or its path is masked. Only the log can say where a file was.
+        if not homes and repository.evidence == "log":
+            # It is a container's, say. Only the log can tell where a file was.
             return True
         return not folder or any(self._clone_has(home, folder) for home in homes)
 
@@ -82,10 +81,3 @@ def _has_entries(folder: str) -> bool:
             return any(entries)
     except (OSError, ValueError):
         return False
-
-
-def _has_tracked(home: str, folder: str) -> bool:
-    """On any branch or stash. A submodule or a link at that path is no file in it."""
-    inside = "".join(f"\\{letter}" if letter in "*?[\\" else letter for letter in folder) + "/*"
-    everywhere = ("--all", "--reflog", "--full-history")
-    return bool(git(home, "rev-list", "-1", *everywhere, "--", f":(top){inside}"))

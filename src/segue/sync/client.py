@@ -151,7 +151,8 @@ class Client:
                 f"its certificate is not trusted ({reason[1]}). "
                 "If its authority is your own, name that in SSL_CERT_FILE"
             )
-        if isinstance(error, httpx.RemoteProtocolError) and self._url.startswith("http:"):
+        has_hung_up = isinstance(error, httpx.RemoteProtocolError | httpx.ReadError)
+        if has_hung_up and self._url.startswith("http:"):
             return f"{cause}. If it serves TLS, use https://"
         return f"{cause}. Try again later"
 

@@ -85,7 +85,7 @@ class OptOuts:
             for event in events:
                 if type(event) is Tool and event.action == "shell" and not event.inherited:
                     # Some agents keep one shell, and others start one for each command.
-                    for origin in dict.fromkeys([start, folder]):
+                    for origin in dict.fromkeys([event.folder or start, folder]):
                         written, folder = possible_writes(event.text, origin)
                         paths |= written
             if folder == start:

@@ -1,6 +1,5 @@
 """Templates to text. Each page carries its style and script, so it needs no other request."""
 
-import re
 from base64 import b64encode
 from collections.abc import Sequence
 from datetime import datetime
@@ -15,15 +14,13 @@ from segue import stats
 from segue.agents import AGENTS
 from segue.text import one_line, plural, printable
 from segue.web import highlighting, prose
-from segue.web.view import agent_title as agent_title
-from segue.web.view import title_of
+from segue.web.view import agent_title, title_of
 
 _ASSETS = files("segue.web") / "assets"
 _STYLE = "".join(
     (_ASSETS / f"{name}.css").read_text("utf-8") for name in ("base", "list", "session", "usage")
 )
 _SCRIPT = (_ASSETS / "page.js").read_text("utf-8")
-_MAY_BE_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 _HUES = 10
 
 
@@ -47,7 +44,7 @@ class Site(NamedTuple):
 
 def render(template: str, site: Site, **values: Any) -> str:
     page = _templates.get_template(f"{template}.html").render(site=site, **values)
-    return _MAY_BE_UNPRINTABLE.sub(lambda found: printable(found[0]), page)
+    return printable(page)
 
 
 def _hue(agent: str) -> int:

@@ -169,6 +169,8 @@ def _has_sound_fields(event: e.Event) -> object:
         case e.Link():
             is_web = (event.url or "https://").startswith(("https://", "http://"))
             return is_web and _are_counts(event.number)
+        case e.Tool():
+            return event.folder is None
         case e.Start():
             return event.cwd is None
     return not isinstance(event, (e.Repository, e.Author))

@@ -131,7 +131,7 @@ def _offer_to_withdraw(repo: Identity | None) -> None:
     question = f"Withdraw the {what} already in the workspace? Your own copies stay."
     if terminal.is_interactive() and terminal.confirm(question):
         sync.withdraw(uploads)
-        terminal.hint(f"Withdrew {what}.")
+        terminal.hint(f"Withdrawing {what}. See `segue sync --status`.")
     else:
         terminal.hint(f"The workspace keeps {what} until you run `segue sync --withdraw`.")
 

@@ -62,7 +62,7 @@ def run(arguments: Namespace) -> None:
     except ModuleNotFoundError as error:
         raise SegueError(
             f"The server needs {error.name}. Install Segue with its `server` extra: "
-            "`pip install '.[server]'`, in a clone and a virtual environment."
+            "run `python3 scripts/install.py --server` in a clone."
         ) from None
 
 
