@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+_READS = ("list", "search", "show", "why", "brief", "export", "stats")
+
 
 def run() -> None:
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["-h"], ["--help"]):
@@ -13,8 +15,10 @@ def run() -> None:
         detach.hook()
     # Collecting while modules load finds nothing.
     gc.set_threshold(50_000)
-    if sys.argv[1:2] in ([], ["list"], ["search"], ["show"], ["why"]):
-        from segue.capture import lookout
+    # Once it has freed a large block, glibc keeps its heap instead of shrinking it for each frame.
+    bytes(4 << 20)
+    if not sys.argv[1:] or sys.argv[1] in _READS:
+        from segue import lookout
 
         lookout.post()
         lookout.send()

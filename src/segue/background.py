@@ -1,7 +1,8 @@
 """What hooks, the timer and `watch` set off: a capture, then the work that needs the network."""
 
 from segue import capture, sync
-from segue.capture import Progress, Tally
+from segue.capture import Tally
+from segue.progress import Progress
 from segue.store.index import Index
 
 

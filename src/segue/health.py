@@ -9,9 +9,10 @@ from typing import Any
 from segue import paths, pulls, sync
 from segue.agents import AGENTS
 from segue.agents.base import Agent
-from segue.capture import Progress, watchlist
+from segue.capture import watchlist
 from segue.config import Config
 from segue.privacy import masks
+from segue.progress import Progress
 from segue.setup import status as setup_status
 from segue.store import catalog, frames, layout
 from segue.store.filters import Filters

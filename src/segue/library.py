@@ -4,19 +4,44 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from segue import capture, files, paths
-from segue.capture import CannotWrite, Progress, lookout
-from segue.config import ConfigError
+from segue import files, lookout, paths
+from segue.progress import Progress
 from segue.store.catalog import OutOfStep
-from segue.store.index import DAMAGED, UNWRITABLE, Index
+from segue.store.index import DAMAGED, UNWRITABLE, CannotWrite, Index
 
 T = TypeVar("T")
+Warn = Callable[[str], None]
 
 
-def current_index(progress: Progress, warn: Callable[[str], None]) -> Index:
+def current_index(progress: Progress, warn: Warn) -> Index:
     """Caught up with the agents' logs, or else as it stands, with a warning."""
-    if lookout.found_nothing_new() and (index := Index.open()):
+    return _after(lookout.finish(progress), progress, warn)
+
+
+def read_ahead(read: Callable[[Index], T], progress: Progress, warn: Warn) -> tuple[Index, T]:
+    """The current index, and `read` of it, which must change nothing.
+
+    Most likely no log has changed, so `read` runs while they are checked, and again if one has.
+    """
+    guess = None
+    if early := Index.open() if lookout.send() else None:
+        # Whatever goes wrong here will do so again below, unless it came of being behind.
+        with suppress(Exception):
+            guess = early.pragma("data_version"), read(early)
+    answer = lookout.finish(progress)
+    if early:
+        if guess and answer == lookout.UNCHANGED and guess[0] == early.pragma("data_version"):
+            return early, guess[1]
+        early.close()
+    return (index := _after(answer, progress, warn)), read(index)
+
+
+def _after(lookouts_answer: str, progress: Progress, warn: Warn) -> Index:
+    if lookouts_answer != lookout.FAILED and (index := Index.open()):
         return index
+    from segue import capture
+    from segue.config import ConfigError
+
     try:
         return capture.catch_up(progress)[0]
     except (CannotWrite, ConfigError) as error:
@@ -26,34 +51,23 @@ def current_index(progress: Progress, warn: Callable[[str], None]) -> Index:
         return index
 
 
-def read_ahead(read: Callable[[Index], T], fresh: Callable[[], Index]) -> tuple[Index, T]:
-    """`read` of the index that `fresh` gives. Most likely no log has changed, so it runs while they
-    are checked, and again only if one has. It must change nothing."""
-    if lookout.send() and (early := Index.open()):
-        # Whatever goes wrong here will do so again below, unless it came of being behind.
-        with suppress(Exception):
-            version, result = early.pragma("data_version"), read(early)
-            if lookout.found_nothing_new() and early.pragma("data_version") == version:
-                return early, result
-        early.close()
-    return (index := fresh()), read(index)
-
-
 def mending(work: Callable[[], T], progress: Progress) -> T:
     """Do `work`. If it runs into a damaged index or record, mend that and do it again."""
     try:
         try:
             return work()
-        except DAMAGED:
-            capture.discard_index()
-        except OutOfStep:
-            capture.check_up(progress)
+        except (*DAMAGED, OutOfStep) as error:
+            from segue import capture
+
+            if isinstance(error, OutOfStep):
+                capture.check_up(progress)
+            else:
+                capture.discard_index()
         return work()
     except UNWRITABLE as error:
         raise CannotWrite(error) from error
     except OSError as error:
-        if error.errno in files.NO_ROOM and str(error.filename or paths.home()).startswith(
-            paths.home()
-        ):
+        is_ours = str(error.filename or paths.home()).startswith(paths.home())
+        if error.errno in files.NO_ROOM and is_ours:
             raise CannotWrite(error) from error
         raise

@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from segue import library
-from segue.capture import Progress
+from segue.progress import Progress
 from segue.store import catalog, frames, transcript
 from segue.store.paging import Pages
 from segue.web.app import App

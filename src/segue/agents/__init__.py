@@ -1,29 +1,45 @@
 """The agents that Segue knows. Nothing outside this package names one."""
 
-from segue.agents.amazon_q import AmazonQ
-from segue.agents.base import Agent
-from segue.agents.claude import Claude
-from segue.agents.codex import Codex
-from segue.agents.copilot import Copilot
-from segue.agents.cursor import Cursor
-from segue.agents.gemini import Gemini
-from segue.agents.kiro import Kiro
-from segue.agents.opencode import OpenCode
-from segue.agents.vscode import VSCode
-from segue.agents.windsurf import Windsurf
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-AGENTS: dict[str, Agent] = {
-    agent.name: agent
-    for agent in (
-        Claude(),
-        Codex(),
-        Gemini(),
-        Copilot(),
-        OpenCode(),
-        Cursor(),
-        Windsurf(),
-        AmazonQ(),
-        Kiro(),
-        VSCode(),
-    )
+if TYPE_CHECKING:
+    from segue.agents.base import Agent
+
+# Each agent's name, and its class in the package of that name.
+_CLASSES = {
+    "claude": "Claude",
+    "codex": "Codex",
+    "gemini": "Gemini",
+    "copilot": "Copilot",
+    "opencode": "OpenCode",
+    "cursor": "Cursor",
+    "windsurf": "Windsurf",
+    "amazon-q": "AmazonQ",
+    "kiro": "Kiro",
+    "vscode": "VSCode",
 }
+
+
+class _Registry(Mapping[str, "Agent"]):
+    """An agent is imported on first use. A list or a search needs only the names."""
+
+    def __getitem__(self, name: str) -> "Agent":
+        return _load(name, _CLASSES[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_CLASSES)
+
+    def __len__(self) -> int:
+        return len(_CLASSES)
+
+
+@cache
+def _load(name: str, class_name: str) -> "Agent":
+    agent: Agent = getattr(import_module(f"{__name__}.{name.replace('-', '_')}"), class_name)()
+    return agent
+
+
+AGENTS: Mapping[str, "Agent"] = _Registry()

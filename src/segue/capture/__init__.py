@@ -7,39 +7,21 @@ imported only then.
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import chain
 from typing import NamedTuple
 
 from segue import config as settings
 from segue import files, paths
 from segue.capture import watchlist
-from segue.errors import SegueError
+from segue.progress import Progress
 from segue.store import index as indexes
-from segue.store.index import Index
-
-
-class Progress:
-    """Told how a capture is going. This one tells no one."""
-
-    def waiting(self) -> None:
-        """Another capture is running."""
-
-    def advance(self, task: str, done: int, total: int) -> None: ...
-
-    def finish(self) -> None: ...
+from segue.store.index import CannotWrite, Index
 
 
 class Tally(NamedTuple):
     sessions: int = 0  # that were new or had grown
     failures: int = 0
-
-
-class CannotWrite(SegueError):
-    def __init__(self, cause: Exception) -> None:
-        reason = cause.strerror if isinstance(cause, OSError) else str(cause)
-        super().__init__(
-            f"Cannot write to {paths.home()} ({reason}). New turns are captured once that is fixed."
-        )
 
 
 def catch_up(progress: Progress | None = None, *, thorough: bool = False) -> tuple[Index, Tally]:
@@ -64,7 +46,7 @@ def catch_up_locked(
 ) -> Tally:
     """For a caller that holds the lock already."""
     if not watchlist.is_settled(index, config):
-        _load_msgspec()
+        preload()
         from segue.capture import run
 
         run.prepare(index, config, progress)
@@ -75,7 +57,7 @@ def catch_up_locked(
     for change in changes:
         seen.append(change)
         if change.is_log:
-            _load_msgspec()
+            preload()
             from segue.capture import run
 
             tally = run.run(index, config, progress, chain(seen, changes))
@@ -90,13 +72,14 @@ def catch_up_locked(
     return tally
 
 
-def _load_msgspec() -> None:
+def preload() -> None:
+    """Import what it takes to read a log."""
     if sys.modules.keys().isdisjoint({"msgspec", "typing_extensions"}):
         # msgspec loads this if it can, for 10 ms, and needs nothing of it from Python 3.11 on.
         sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-        import msgspec  # noqa: F401
-
+        import_module("msgspec")
         del sys.modules["typing_extensions"]
+    import_module("segue.capture.run")
 
 
 @contextmanager

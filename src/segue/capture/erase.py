@@ -4,9 +4,10 @@ import os
 from collections.abc import Sequence
 
 from segue import config, files, paths
-from segue.capture import Progress, catch_up_locked, exclusively, watchlist
+from segue.capture import catch_up_locked, exclusively, watchlist
 from segue.capture.policy import Policy, without_barred
 from segue.model.events import Event
+from segue.progress import Progress
 from segue.store import archive, catalog, indexer, layout, ledger
 from segue.store.archive import Session
 from segue.store.catalog import Entry

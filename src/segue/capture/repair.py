@@ -4,9 +4,10 @@ import os
 from itertools import chain
 
 from segue import files, paths
-from segue.capture import Progress, forks
+from segue.capture import forks
 from segue.model.events import Header
 from segue.privacy.gate import Gate
+from segue.progress import Progress
 from segue.store import archive, indexer, layout
 from segue.store.archive import Session
 from segue.store.index import Index

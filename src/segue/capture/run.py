@@ -6,7 +6,7 @@ from functools import cache
 from itertools import chain, islice
 
 from segue.agents import AGENTS
-from segue.capture import Progress, Tally, forks, watchlist
+from segue.capture import Tally, forks, watchlist
 from segue.capture.checkouts import Checkouts
 from segue.capture.policy import Policy
 from segue.capture.session import BUSY, Context, Job, Outcome, capture, describe_failure
@@ -14,6 +14,7 @@ from segue.capture.watchlist import Change
 from segue.config import Config
 from segue.model.ids import session_id
 from segue.privacy.gate import Gate
+from segue.progress import Progress
 from segue.store import indexer, ledger
 from segue.store.index import Index
 

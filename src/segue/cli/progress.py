@@ -1,26 +1,27 @@
 """Showing how a capture is going, once it has taken long enough to notice."""
 
-from __future__ import annotations
-
 import sys
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
-from segue import capture, library
+from segue import library, progress
 from segue.cli import terminal
 from segue.store.index import Index
 
 if TYPE_CHECKING:
-    import rich.progress
+    from rich.progress import Progress as Bar
+
+T = TypeVar("T")
 
 _PATIENCE = 0.4
 _REDRAW = 0.1
 
 
-class Progress(capture.Progress):
+class Progress(progress.Progress):
     def __init__(self) -> None:
         self._next_draw = time.monotonic() + _PATIENCE
-        self._bar: rich.progress.Progress | None = None
+        self._bar: Bar | None = None
         self._task: str | None = None
 
     def waiting(self) -> None:
@@ -48,7 +49,11 @@ def current_index() -> Index:
     return library.current_index(Progress(), terminal.hint)
 
 
-def _start_bar() -> rich.progress.Progress:
+def read_ahead(read: Callable[[Index], T]) -> tuple[Index, T]:
+    return library.read_ahead(read, Progress(), terminal.hint)
+
+
+def _start_bar() -> "Bar":
     import rich.console
     import rich.progress
 

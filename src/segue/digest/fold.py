@@ -166,7 +166,7 @@ class Digest(Struct, kw_only=True, omit_defaults=True):
             self.gist_is_final = meaningful and (resumed or not prompt.inherited)
         settled = questions.answered(self.put_off, prompt.text) if self.put_off else []
         put_off = [question for question in self.put_off if question not in settled]
-        if questions.may_put_off(prompt.text):
+        if (self.closing or self.asked_by_call) and questions.may_put_off(prompt.text):
             self.put_off = []
             put_off += questions.still_open(self.open_questions(), prompt.text)
         self.put_off, self.closing, self.asked_by_call = put_off, "", {}

@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import TypeVar
 
 from segue import library, sync
-from segue.capture import Progress
 from segue.errors import SegueError
 from segue.git import identity, shared
 from segue.git.identity import Identity
 from segue.memory.folder import Memory
+from segue.progress import Progress
 from segue.store import catalog
 from segue.store.catalog import Entry
 from segue.store.index import Index
@@ -45,7 +45,7 @@ class Place:
     def read(self, read: Callable[[Index], T]) -> T:
         """Call `read` on the caught-up index. It may be called twice, so it must not write."""
         self._close()
-        self._index, result = library.read_ahead(read, self.index)
+        self._index, result = library.read_ahead(read, Progress(), self._warnings.append)
         return result
 
     def session(self, prefix: str) -> tuple[Index, Entry]:

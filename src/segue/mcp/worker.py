@@ -12,12 +12,12 @@ import threading
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from segue import library, log, paths
-from segue.capture import Progress, lookout
+from segue import library, log, lookout, paths
 from segue.errors import SegueError, UsageError
 from segue.mcp import pages
 from segue.mcp.place import Place
 from segue.mcp.toolbox import TOOLS
+from segue.progress import Progress
 from segue.text import one_line, printable
 
 _LONGEST_REQUEST = 1 << 20

@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterable
 
 from segue import capture, config
-from segue.capture import Progress, watchlist
+from segue.capture import watchlist
 from segue.errors import SegueError
 from segue.git.identity import Identity
 from segue.model.events import Link
 from segue.model.times import now
 from segue.privacy.gate import Gate
+from segue.progress import Progress
 from segue.resume import targets
 from segue.store import catalog, checkouts, indexer
 from segue.store.archive import OWN_KEY

@@ -224,12 +224,13 @@ def batches(events: Iterable[Event]) -> Iterator[list[Event]]:
 
 
 def by_frame(
-    written: Iterable[frames.Frame], events: Iterable[Event]
+    written: list[frames.Frame], events: Iterable[Event]
 ) -> Iterator[tuple[frames.Frame, list[Event]]]:
     """What `stored_frames` would read back, from what `append` was given and returned."""
     remaining = iter(events)
     for frame in written:
-        yield frame, list(islice(remaining, (frame.lines or b"").count(b"\n")))
+        count = None if frame is written[-1] else (frame.lines or b"").count(b"\n")
+        yield frame, list(islice(remaining, count))
 
 
 def encode(events: list[Event]) -> bytes:

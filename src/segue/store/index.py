@@ -9,6 +9,7 @@ from typing import Any, Self
 import apsw
 
 from segue import files, paths
+from segue.errors import SegueError
 
 # A full-text document is one frame of a transcript. Its rowid is the session's, shifted by this.
 FRAME_BITS = 24
@@ -82,8 +83,8 @@ CREATE TABLE frames (
 CREATE VIRTUAL TABLE said USING {_FULL_TEXT};
 CREATE VIRTUAL TABLE did USING {_FULL_TEXT};
 -- Merging less eagerly makes the first capture quicker, and costs a search little.
-INSERT INTO said (said, rank) VALUES ('hashsize', 8000000), ('automerge', 8);
-INSERT INTO did (did, rank) VALUES ('hashsize', 24000000), ('automerge', 8);
+INSERT INTO said (said, rank) VALUES ('hashsize', 4000000), ('automerge', 16), ('crisismerge', 32);
+INSERT INTO did (did, rank) VALUES ('hashsize', 8000000), ('automerge', 16), ('crisismerge', 32);
 
 -- The agents' folders and logs as last seen. `path` is below `root`.
 CREATE TABLE watched (
@@ -105,6 +106,14 @@ CREATE INDEX sources_unread ON sources (agent, native_id, unread) WHERE unread N
 # An index of any other version is thrown away and rebuilt. Raise the number when the same tables
 # are to hold something else, such as words cut in another way.
 VERSION = crc32(f"1 {_SCHEMA}".encode()) >> 1
+
+
+class CannotWrite(SegueError):
+    def __init__(self, cause: Exception) -> None:
+        reason = cause.strerror if isinstance(cause, OSError) else str(cause)
+        super().__init__(
+            f"Cannot write to {paths.home()} ({reason}). New turns are captured once that is fixed."
+        )
 
 
 def location() -> str:

@@ -28,7 +28,7 @@ def indexable(texts: list[str]) -> bytes:
     return f" {BREAK} ".encode().join([data, *map(_parts, _camel_case_words(data))])
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16_384)
 def _parts(word: bytes) -> bytes:
     return b" ".join(re.findall(_PART, word)) if len(word) <= _LONGEST_IDENTIFIER else b""
 

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from segue import capture, config
-from segue.capture import Progress, watchlist
+from segue.capture import watchlist
+from segue.progress import Progress
 from segue.store.index import Index
 from segue.sync.account import Account
 from segue.sync.client import AT_ONCE, Client

@@ -6,8 +6,8 @@ from contextlib import closing
 from urllib.parse import urlencode
 
 from segue import files
-from segue.capture import Progress
 from segue.errors import SegueError
+from segue.progress import Progress
 from segue.sync import account, copies, removals, run
 from segue.sync.account import Account
 from segue.sync.client import Client, SignedOut, Unreachable, workspace_url

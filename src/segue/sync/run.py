@@ -8,9 +8,9 @@ from contextlib import closing, contextmanager
 from typing import BinaryIO
 
 from segue import config, files, paths
-from segue.capture import Progress
 from segue.errors import SegueError
 from segue.model.times import now
+from segue.progress import Progress
 from segue.sync import account, copies, feed, pull, push, removals
 from segue.sync import state as states
 from segue.sync.client import Client, SignedOut

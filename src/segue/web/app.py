@@ -17,8 +17,8 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from segue import library, log, paths
-from segue.capture import Progress
 from segue.errors import SegueError, UsageError
+from segue.progress import Progress
 from segue.web import responses
 from segue.web.local import NoSuchSession, Viewer
 from segue.web.rendering import Site, warm_up

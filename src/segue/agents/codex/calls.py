@@ -54,7 +54,7 @@ class Calls:
         if output.call_id is None or not (request := self._request(output.call_id)):
             return
         tool, edits_known = request.tool, self._state.open_calls[output.call_id].edits_known
-        parts = tools.output_parts(output.output)
+        parts = output.parts
         text = "".join(parts)
         if tool.action == "shell":
             outcome = tools.outcome_of(text)

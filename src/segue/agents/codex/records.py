@@ -104,7 +104,15 @@ class Call(Struct, gc=False):
 
 class Output(Struct, gc=False):
     call_id: str | None = None
-    output: Raw = Raw(b'""')
+    output: str | list[Part] | dict[str, Any] = ""
+
+    @property
+    def parts(self) -> list[str]:
+        if isinstance(self.output, list):
+            return [part.text for part in self.output]
+        return [
+            self.output if isinstance(self.output, str) else str(self.output.get("content", ""))
+        ]
 
 
 class Change(Struct, gc=False):

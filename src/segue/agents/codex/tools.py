@@ -5,11 +5,11 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 from msgspec.json import Decoder
 
 from segue.agents.codex import cells
-from segue.agents.codex.records import Call, Item, Part, decode
+from segue.agents.codex.records import Call, Item
 from segue.agents.shared import loose
 from segue.agents.shared.diffs import file_diff, without_file_headers
 from segue.agents.shared.jsonl import decode_leniently
@@ -120,15 +120,6 @@ def command_line(command: object) -> str:
         if program in _SHELLS:
             return words[-1]
     return shlex.join(words)
-
-
-def output_parts(output: Raw) -> list[str]:
-    match memoryview(output)[0]:
-        case 0x22:  # a string
-            return [decode(output, str)]
-        case 0x5B:  # a list
-            return [part.text for part in decode(output, list[Part])]
-    return [str(decode(output, dict[str, Any]).get("content", ""))]
 
 
 def outcome_of(text: str) -> Outcome:

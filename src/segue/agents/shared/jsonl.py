@@ -1,6 +1,7 @@
 """Reading JSON Lines as agents really leave them: growing, torn, padded and oversized."""
 
 import json
+import os
 import zlib
 from collections.abc import Iterator
 from io import BufferedIOBase
@@ -16,7 +17,7 @@ from segue.agents.reading import Problems, StaleCursor
 T = TypeVar("T")
 
 LINE_LIMIT = 32 << 20
-_BUFFER = 1 << 18
+_BUFFER = 1 << 16
 _FINGERPRINT_SPAN = 1024
 _PADDING = b"\0\r\n\t "
 _ANY_JSON = Decoder(msgspec.Raw)
@@ -98,10 +99,8 @@ class LineLog(Generic[T]):
         if self._compressed:
             return Position(self._end)
         span = min(self._end, _FINGERPRINT_SPAN)
-        self._file.seek(0)
-        head = self._file.read(span)
-        self._file.seek(self._end - span)
-        return Position(self._end, zlib.crc32(head + self._file.read(span)))
+        head, tail = (os.pread(self._file.fileno(), span, at) for at in (0, self._end - span))
+        return Position(self._end, zlib.crc32(head + tail))
 
     def _salvage(self, line: bytes) -> T | None:
         if not line.strip():

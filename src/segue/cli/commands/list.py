@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from segue.cli import options, rows, terminal
-from segue.cli.progress import current_index
+from segue.cli.progress import read_ahead
 from segue.store import catalog
 from segue.store.filters import Filters
 
@@ -12,8 +12,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    index = current_index()
-    filters = options.filters(index, arguments)
+    index, filters = read_ahead(lambda index: options.filters(index, arguments))
     entries = catalog.select(index, filters, arguments.limit)
     if arguments.json:
         rows.print_json(entries)

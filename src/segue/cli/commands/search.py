@@ -1,9 +1,8 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from segue import library
 from segue.cli import options, rows, terminal
-from segue.cli.progress import current_index
+from segue.cli.progress import read_ahead
 from segue.cli.terminal import styled
 from segue.errors import UsageError
 from segue.store import catalog, query
@@ -52,7 +51,7 @@ def run(arguments: Namespace) -> None:
         hits = map(ranking.hit, found[: arguments.limit or None])
         return len(found), elsewhere, [(hit.entry, highlighter.matches(index, hit)) for hit in hits]
 
-    index, (total, elsewhere, results) = library.read_ahead(search, current_index)
+    index, (total, elsewhere, results) = read_ahead(search)
     if arguments.json:
         terminal.out_json("[" + ",".join(_as_json(*result) for result in results) + "]")
     elif results:

@@ -6,7 +6,8 @@ from functools import cached_property
 _PUNCTUATION = dict.fromkeys(
     map(ord, '!"#$%&()*+,-./:;<=>?@[\\]^_`{|}~¡¿«»“”„–—…、。，：；？！؟،'), " "
 )
-_SPACED = _PUNCTUATION | {ord("’"): "'"}
+# Naming the other ASCII characters too saves `translate` a failed look-up for each.
+_SPACED = {code: chr(code) for code in range(128)} | _PUNCTUATION | {ord("’"): "'"}
 # From here up, scripts put no space around a word, or join its particles to it.
 _UNSPACED = "\u2e80"
 
@@ -36,8 +37,8 @@ class Phrases:
         return by_word
 
     def _candidates(self, text: str) -> Iterator[list[str]]:
-        present = {"^", *text.split()} if text.isascii() else {"^", _UNSPACED, *text.split()}
-        for word in present & self._by_word.keys():
+        always = ["^"] if text.isascii() else ["^", _UNSPACED]
+        for word in self._by_word.keys() & (always + text.split()):
             yield from self._by_word[word]
 
     def __call__(self, text: str) -> bool:
