@@ -74,15 +74,16 @@ _CODE_READS = (
     r"|IO\.read|file_get_contents|os\.environ|getenv|process\.env|dotenv|ENV\b|require\(.\./"
 )
 _CODE_PRINTS = r"print|console\.|stdout|puts|echo|\bsay\b"
-# Without quotes, pipes or redirections there is nothing to parse.
-_is_one_plain_command = re.compile(r"[\w ./=:,@%+*~-]*").fullmatch
+# Without pipes, redirections or quoted spaces there is nothing to parse.
+_is_one_plain_command = re.compile(r"(?:[\w ./=:,@%+*~-]++|'[\w./=:,@%+*~|^-]++')*+").fullmatch
 
 
 # Agents run the same tests and checks over and over.
 @lru_cache(maxsize=256)
 def may_keep_output(script: str) -> bool:
     if _is_one_plain_command(script):
-        return bool(script.strip()) and not _prints(_without_lead(script.split()), [], False, 0)
+        words = script.replace("'", "").split()
+        return bool(words) and not _prints(_without_lead(words), [], False, 0)
     return bool(script.strip()) and not _reveals(script, 0)
 
 

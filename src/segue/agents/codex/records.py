@@ -1,7 +1,6 @@
 """The parts of a rollout's lines that Segue reads. Payloads are decoded only when needed."""
 
 import re
-from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,6 +13,7 @@ T = TypeVar("T")
 
 _NOTHING = Raw(b"{}")
 _TYPE_FIRST = re.compile(rb'\{"type":"(\w+)"')
+_decoders: dict[type, Decoder[Any]] = {}
 
 
 class Line(Struct, gc=False):
@@ -108,11 +108,11 @@ class Output(Struct, gc=False):
 
     @property
     def parts(self) -> list[str]:
-        if isinstance(self.output, list):
-            return [part.text for part in self.output]
-        return [
-            self.output if isinstance(self.output, str) else str(self.output.get("content", ""))
-        ]
+        if isinstance(output := self.output, str):
+            return [output]
+        if isinstance(output, list):
+            return [part.text for part in output]
+        return [str(output.get("content", ""))]
 
 
 class Change(Struct, gc=False):
@@ -179,9 +179,10 @@ class OddRecord(Exception):
 
 
 def decode(data: Raw | str, shape: type[T]) -> T:
-    decoder: Decoder[T] = _decoder(shape)  # type: ignore[arg-type]
+    decoder = _decoders.get(shape) or _decoders.setdefault(shape, Decoder(shape))
+    decoded: T | None
     try:
-        return decoder.decode(data)
+        decoded = decoder.decode(data)
     except (ValueError, RecursionError, msgspec.DecodeError):
         decoded = decode_leniently(data, decoder)
     if decoded is None:
@@ -197,8 +198,3 @@ def type_of(payload: Raw) -> str:
 
 def text_of(parts: list[Part] | None, separator: str = "\n") -> str:
     return separator.join([part.text for part in parts or () if part.text])
-
-
-@cache
-def _decoder(shape: Any) -> Decoder[Any]:
-    return Decoder(shape)

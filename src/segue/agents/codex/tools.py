@@ -128,10 +128,10 @@ def outcome_of(text: str) -> Outcome:
         body = decode_leniently(text, _JSON_OUTPUT)
         return Outcome(body.output, (body.metadata or body).exit_code) if body else Outcome(text)
     if text.startswith(_ENVELOPE_STARTS):
-        envelope, _, output = text.partition("\nOutput:")
+        envelope, _, output = text.partition("\nOutput:\n")
         code = _EXIT_CODE.search(envelope)
         running = "Process running" in envelope
-        return Outcome(output.removeprefix("\n"), int(code[1]) if code else None, running)
+        return Outcome(output, int(code[1]) if code else None, running)
     return Outcome(text)
 
 

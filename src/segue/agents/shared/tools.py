@@ -85,7 +85,7 @@ def path_of(uri: object) -> str:
     return path[1:].replace("/", "\\") if re.match(r"/[A-Za-z]:", path) else path
 
 
-@lru_cache
+@lru_cache(maxsize=1024)
 def absolute(path: str, cwd: str | None) -> str:
     """Resolve a logged path by the rules of the system that logged it."""
     system = ntpath if ntpath.splitdrive(cwd or path)[0] else posixpath
