@@ -15,8 +15,6 @@ def run() -> None:
         detach.hook()
     # Collecting while modules load finds nothing.
     gc.set_threshold(50_000)
-    # Once it has freed a large block, glibc keeps its heap instead of shrinking it for each frame.
-    bytes(4 << 20)
     if not sys.argv[1:] or sys.argv[1] in _READS:
         from segue import lookout
 

@@ -15,7 +15,7 @@ Warn = Callable[[str], None]
 
 def current_index(progress: Progress, warn: Warn) -> Index:
     """Caught up with the agents' logs, or else as it stands, with a warning."""
-    return _after(lookout.finish(progress), progress, warn)
+    return _after(lookout.report(), progress, warn)
 
 
 def read_ahead(read: Callable[[Index], T], progress: Progress, warn: Warn) -> tuple[Index, T]:
@@ -28,22 +28,28 @@ def read_ahead(read: Callable[[Index], T], progress: Progress, warn: Warn) -> tu
         # Whatever goes wrong here will do so again below, unless it came of being behind.
         with suppress(Exception):
             guess = early.pragma("data_version"), read(early)
-    answer = lookout.finish(progress)
+    report = lookout.report()
     if early:
-        if guess and answer == lookout.UNCHANGED and guess[0] == early.pragma("data_version"):
+        if guess and _is_all_clear(report) and guess[0] == early.pragma("data_version"):
             return early, guess[1]
         early.close()
-    return (index := _after(answer, progress, warn)), read(index)
+    return (index := _after(report, progress, warn)), read(index)
 
 
-def _after(lookouts_answer: str, progress: Progress, warn: Warn) -> Index:
-    if lookouts_answer != lookout.FAILED and (index := Index.open()):
+def _is_all_clear(report: lookout.Report | None) -> bool:
+    return report is not None and not report[1]
+
+
+def _after(report: lookout.Report | None, progress: Progress, warn: Warn) -> Index:
+    if _is_all_clear(report) and (index := Index.open()):
         return index
     from segue import capture
+    from segue.capture.watchlist import Change, Findings
     from segue.config import ConfigError
 
+    found = Findings(report[0], [Change(*change) for change in report[1]]) if report else None
     try:
-        return capture.catch_up(progress)[0]
+        return capture.catch_up(progress, found=found)[0]
     except (CannotWrite, ConfigError) as error:
         if (index := Index.open()) is None:
             raise

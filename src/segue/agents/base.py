@@ -1,6 +1,6 @@
 """The interface between Segue and one coding agent.
 
-Every command loads every `Agent`, to learn where its logs are. So an agent's `__init__` imports
+Every check for new turns loads every `Agent`, to learn where its logs are. So an agent's `__init__` imports
 next to nothing, and loads its reader, writer and integration only when asked for them.
 """
 

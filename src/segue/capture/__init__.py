@@ -7,13 +7,13 @@ imported only then.
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from itertools import chain
 from typing import NamedTuple
 
 from segue import config as settings
 from segue import files, paths
 from segue.capture import watchlist
+from segue.capture.watchlist import Change, Findings
 from segue.progress import Progress
 from segue.store import index as indexes
 from segue.store.index import CannotWrite, Index
@@ -24,62 +24,74 @@ class Tally(NamedTuple):
     failures: int = 0
 
 
-def catch_up(progress: Progress | None = None, *, thorough: bool = False) -> tuple[Index, Tally]:
-    """The index, up to date. `thorough` also checks long-idle logs and retries failed ones."""
+def catch_up(
+    progress: Progress | None = None, *, thorough: bool = False, found: Findings | None = None
+) -> tuple[Index, Tally]:
+    """The index, up to date. `thorough` also checks long-idle logs and retries failed ones.
+
+    `found` is what `watchlist.look` has just found, if the caller has had it look.
+    """
     progress, config = progress or Progress(), settings.load()
-    if not thorough and (index := if_current(config)):
-        return index, Tally()
+    if not (thorough or found) and (index := Index.open()):
+        found = watchlist.look(index, config)
+        if found and not found.changes:
+            return index, Tally()
     with exclusively(progress) as index:
-        return index, catch_up_locked(index, config, progress, thorough=thorough)
-
-
-def if_current(config: settings.Config) -> Index | None:
-    """The index, if there is nothing to catch up with."""
-    index = Index.open()
-    if index and watchlist.is_settled(index, config) and not watchlist.sweep_is_due(index):
-        return None if watchlist.any_change(index, config) else index
-    return None
+        return index, catch_up_locked(index, config, progress, thorough=thorough, found=found)
 
 
 def catch_up_locked(
-    index: Index, config: settings.Config, progress: Progress, *, thorough: bool = True
+    index: Index,
+    config: settings.Config,
+    progress: Progress,
+    *,
+    thorough: bool = True,
+    found: Findings | None = None,
 ) -> Tally:
     """For a caller that holds the lock already."""
     if not watchlist.is_settled(index, config):
-        preload()
+        _load_msgspec()
         from segue.capture import run
 
         run.prepare(index, config, progress)
+        found = None
     if thorough:
         watchlist.retry_failed(index)
     sweep = thorough or watchlist.sweep_is_due(index)
-    changes, seen, tally = watchlist.scan(index, config, sweep=sweep), [], Tally()
-    for change in changes:
-        seen.append(change)
-        if change.is_log:
-            preload()
-            from segue.capture import run
-
-            tally = run.run(index, config, progress, chain(seen, changes))
-            break
+    if found and not sweep and watchlist.still_hold(index, found):
+        tally = _take_in(iter(found.changes), index, config, progress)
     else:
-        with index.writing():
-            for folder in seen:
-                watchlist.remember(index, folder)
+        tally = _take_in(watchlist.scan(index, config, sweep=sweep), index, config, progress)
     watchlist.note_scan(index, sweep)
     if index.setting("needs_scrub"):
         index.scrub()
     return tally
 
 
-def preload() -> None:
-    """Import what it takes to read a log."""
+def _take_in(
+    changes: Iterator[Change], index: Index, config: settings.Config, progress: Progress
+) -> Tally:
+    folders: list[Change] = []
+    for change in changes:
+        if change.is_log:
+            _load_msgspec()
+            from segue.capture import run
+
+            return run.run(index, config, progress, chain(folders, [change], changes))
+        folders.append(change)
+    with index.writing():
+        for folder in folders:
+            watchlist.remember(index, folder)
+    return Tally()
+
+
+def _load_msgspec() -> None:
     if sys.modules.keys().isdisjoint({"msgspec", "typing_extensions"}):
         # msgspec loads this if it can, for 10 ms, and needs nothing of it from Python 3.11 on.
         sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-        import_module("msgspec")
+        import msgspec  # noqa: F401
+
         del sys.modules["typing_extensions"]
-    import_module("segue.capture.run")
 
 
 @contextmanager

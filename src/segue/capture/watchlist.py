@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from itertools import islice
 from typing import NamedTuple
 
 from segue import __version__
@@ -21,6 +22,7 @@ SWEEP_SECONDS = 300
 _TIME_GRAIN = 2
 # Folders this near a root get new children however long they have been idle.
 _SHALLOW = 3
+_MOST_FINDINGS = 200
 _FOREVER = 1 << 62
 _RETRY = 0
 
@@ -41,6 +43,11 @@ class Change(NamedTuple):
     def location(self) -> str:
         """The log that changed. A commit to a database may touch only the `-wal` beside it."""
         return os.path.join(self.root, self.path[2:]).removesuffix("-wal")
+
+
+class Findings(NamedTuple):
+    as_of: float  # when the last capture before them ran
+    changes: list[Change]
 
 
 def roots(agent: Agent, config: Config) -> list[str]:
@@ -76,6 +83,7 @@ def sweep_is_due(index: Index) -> bool:
 
 
 def note_scan(index: Index, was_sweep: bool) -> None:
+    index.remember("scanned", time.time())
     is_large = index.one("SELECT 1 FROM watched LIMIT 1 OFFSET ?", _ALWAYS_CHECKED)
     if is_large and (was_sweep or index.setting("swept") is None):
         index.remember("swept", time.time())
@@ -85,12 +93,21 @@ def retry_failed(index: Index) -> None:
     index.rows("UPDATE watched SET stamp = ? WHERE problem NOT NULL", _RETRY)
 
 
-def any_change(index: Index, config: Config) -> bool:
-    return next(scan(index, config), None) is not None
+def look(index: Index, config: Config) -> Findings | None:
+    """What has changed, found without the lock. `None` if it takes a capture to tell."""
+    as_of = index.setting("scanned")
+    if not is_settled(index, config) or sweep_is_due(index):
+        return None
+    changes = list(islice(scan(index, config), _MOST_FINDINGS))
+    return Findings(as_of, changes) if len(changes) < _MOST_FINDINGS else None
+
+
+def still_hold(index: Index, found: Findings) -> bool:
+    """Whether no capture has run since they were found."""
+    return bool(found.as_of == index.setting("scanned"))
 
 
 def scan(index: Index, config: Config, *, sweep: bool = False) -> Iterator[Change]:
-    """The latest logs first, since they are the likeliest to have changed."""
     for agent in AGENTS.values():
         for root in roots(agent, config):
             with suppress(OSError):

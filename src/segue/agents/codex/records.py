@@ -179,10 +179,9 @@ class OddRecord(Exception):
 
 
 def decode(data: Raw | str, shape: type[T]) -> T:
-    decoder = _decoders.get(shape) or _decoders.setdefault(shape, Decoder(shape))
-    decoded: T | None
+    decoder: Decoder[T] = _decoders.get(shape) or _decoders.setdefault(shape, Decoder(shape))
     try:
-        decoded = decoder.decode(data)
+        return decoder.decode(data)
     except (ValueError, RecursionError, msgspec.DecodeError):
         decoded = decode_leniently(data, decoder)
     if decoded is None:
