@@ -1,7 +1,7 @@
 """The interface between Segue and one coding agent.
 
-Every check for new turns loads every `Agent`, to learn where its logs are. So an agent's `__init__` imports
-next to nothing, and loads its reader, writer and integration only when asked for them.
+Every check for new turns loads every `Agent`, to learn where its logs are. So an agent's
+`__init__` imports next to nothing, and loads its reader, writer and integration only when asked.
 """
 
 import os
