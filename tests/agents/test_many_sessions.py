@@ -9,6 +9,7 @@ import pytest
 
 from segue.agents import AGENTS
 from segue.agents.reading import Reading
+from tests.support.folders import CONFIG
 from tests.support.logs import amazon_q, copilot, kiro
 from tests.support.logs.cursor import store
 from tests.support.protobuf import message
@@ -39,7 +40,7 @@ def q_tabs(machine, count):
 
 def cursor_tabs(machine, count):
     tabs = [{"tabId": str(n), "bubbles": [{"type": 1, "text": "Hello."}]} for n in range(count)]
-    path = machine.home / ".config/Cursor/User/workspaceStorage/w1/state.vscdb"
+    path = machine.home / CONFIG / "Cursor/User/workspaceStorage/w1/state.vscdb"
     store(path, {"aiChat.chatdata": {"tabs": tabs}})
 
 
@@ -51,7 +52,7 @@ def windsurf_cache(machine, count):
         ).decode()
         for n in range(count)
     }
-    path = machine.home / ".config/Windsurf/User/globalStorage/state.vscdb"
+    path = machine.home / CONFIG / "Windsurf/User/globalStorage/state.vscdb"
     store(path, {"codeium.windsurf": members})
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from segue.agents.reading import LogBusy, UnrecognisedLog
 from segue.model.events import Edit, Notice, Reply, Result, Start, Thought, Title, Tool
+from tests.support.folders import CONFIG
 from tests.support.logs.vscode import Log
 from tests.support.reading import follow, only, read, read_all, said, texts
 
@@ -41,7 +42,9 @@ def test_a_chat_keeps_its_turns_from_json_to_log_to_snapshot(log, machine):
     log.path.write_text("")
     log.mutate(0, v=session("One.", "Two.", "Three."))
     repeated = log.storage / "GitHub.copilot-chat/transcripts" / log.path.name
-    folderless = machine.home / ".config/Code - Insiders/User/globalStorage/emptyWindowChatSessions"
+    folderless = (
+        machine.home / CONFIG / "Code - Insiders/User/globalStorage/emptyWindowChatSessions"
+    )
     for path in (repeated, folderless / "bare.json"):
         path.parent.mkdir(parents=True)
         path.write_text(json.dumps(session("Bare.")))

@@ -6,12 +6,13 @@ import pytest
 from segue.agents import AGENTS
 from segue.agents.reading import UnrecognisedLog
 from segue.model.events import Edit, Prompt, Reply, Result, Start, Thought, Title, Tool
+from tests.support.folders import CONFIG
 from tests.support.logs.cursor import store
 from tests.support.logs.windsurf import Log
 from tests.support.protobuf import message
 from tests.support.reading import follow, only, read, read_all, said, texts
 
-USER = ".config/Windsurf - Next/User"
+USER = f"{CONFIG}/Windsurf - Next/User"
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from base64 import b64encode
 
 import pytest
 
+from tests.support.folders import CONFIG
 from tests.support.logs import scripted
 from tests.support.logs.cursor import store
 from tests.support.logs.kiro import DatabaseLog
@@ -71,6 +72,6 @@ def test_an_odd_chat_in_windsurfs_cache(machine, odd):
         "windsurf.state.cachedActiveTrajectory:w1": odd,
         "windsurf.state.cachedActiveTrajectory:w2": b64encode(chat).decode(),
     }
-    database = machine.home / ".config/Windsurf/User/globalStorage/state.vscdb"
+    database = machine.home / CONFIG / "Windsurf/User/globalStorage/state.vscdb"
     store(database, {"codeium.windsurf": members})
     assert said(read_all("windsurf")["one"]) == ["First"]

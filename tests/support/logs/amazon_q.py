@@ -6,6 +6,7 @@ from contextlib import closing
 
 import apsw
 
+from tests.support.folders import DATA
 from tests.support.logs.base import ScriptedLog
 
 SCHEMA = """
@@ -28,7 +29,7 @@ class Log(ScriptedLog):
 
     @property
     def path(self):
-        return self.home / ".local/share/amazon-q/data.sqlite3"
+        return self.home / DATA / "amazon-q/data.sqlite3"
 
     def prompt(self, text):
         self.transcript.append("> " + text.replace("\n", "> \n"))

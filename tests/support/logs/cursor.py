@@ -6,6 +6,7 @@ import uuid
 from contextlib import closing
 from hashlib import sha256
 
+from tests.support.folders import CONFIG
 from tests.support.logs.base import ScriptedLog
 
 
@@ -26,7 +27,7 @@ class Log(ScriptedLog):
 
     def __init__(self, machine, **options):
         super().__init__(machine, **options)
-        self.user = self.home / ".config/Cursor/User"
+        self.user = self.home / CONFIG / "Cursor/User"
         self.headers = []
         self.composer = {
             "_v": 17,

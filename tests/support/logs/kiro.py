@@ -3,6 +3,7 @@
 import json
 import uuid
 
+from tests.support.folders import DATA
 from tests.support.logs import amazon_q
 from tests.support.logs.base import ScriptedLog
 
@@ -78,7 +79,7 @@ class DatabaseLog(amazon_q.Log):
 
     @property
     def path(self):
-        return self.home / ".local/share/kiro-cli/data.sqlite3"
+        return self.home / DATA / "kiro-cli/data.sqlite3"
 
     def save(self):
         self.sql(

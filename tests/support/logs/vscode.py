@@ -5,6 +5,7 @@ import uuid
 from hashlib import md5
 from pathlib import Path
 
+from tests.support.folders import CONFIG
 from tests.support.logs.base import ScriptedLog
 
 
@@ -14,7 +15,7 @@ class Log(ScriptedLog):
 
     def __init__(self, machine, **options):
         super().__init__(machine, **options)
-        workspaces = self.home / ".config/Code/User/workspaceStorage"
+        workspaces = self.home / CONFIG / "Code/User/workspaceStorage"
         self.storage = workspaces / md5(self.cwd.encode()).hexdigest()
         self.path.parent.mkdir(parents=True, exist_ok=True)
         folder = {"folder": Path(self.cwd).as_uri()}
