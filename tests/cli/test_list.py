@@ -1,3 +1,4 @@
+import json
 import subprocess
 from datetime import UTC, datetime, timedelta
 
@@ -57,8 +58,17 @@ def test_filters(machine, shop, sessions, capfd, monkeypatch):
         "--file ./src": "new",
         "--file cart.py": "new",
         "--file art.py": "",
-        "--pr 12": "",
+        "--pr 13": "",
+        "--pr #12": "fix",
+        "--pr 12 --all": "blog fix",
+        "--pr https://github.com/acme/shop/pull/12/files --all": "fix",
+        "--pr https://github.com/upstream/shop/pull/12": "fix",
+        "--pr gitlab.com/acme/web/blog/-/merge_requests/12": "blog",
+        "--pr https://github.com/acme/other/pull/12": "",
     }
+    machine.segue("link", "https://github.com/acme/shop/pull/12", "--session", sessions["fix"].id)
+    merge_request = "https://gitlab.com/acme/web/blog/-/merge_requests/12"
+    machine.segue("link", merge_request, "--session", sessions["blog"].id)
     names = {log.id: name for name, log in sessions.items()}
     found = {
         words: " ".join(names[record["id"]] for record in in_process(capfd, "list", *words.split()))
@@ -90,6 +100,8 @@ def test_other_spellings(machine, sessions):
     listed = machine.json("list")
     for words in ([], ["sessions"], ["sessions", "list"], ["agent-sessions", "list"]):
         assert machine.json(*words) == listed
+        assert json.loads(machine.segue("--json", *words).stdout) == listed
+    assert len(json.loads(machine.segue("--json", "search", "--", "--work").stdout)) == 2
 
 
 def test_empty_states_say_what_to_do_next(machine, shop):
@@ -97,6 +109,11 @@ def test_empty_states_say_what_to_do_next(machine, shop):
     assert nothing.stdout == "" and "segue doctor" in nothing.stderr
     scripted("claude", machine, cwd=machine.home).turn("Elsewhere")
     assert "No sessions in acme/shop" in (said := machine.segue("list").stderr) and "--all" in said
+    assert machine.segue("list", "--repo", "nope").stderr.splitlines() == [
+        "No sessions in nope.",
+        "1 session matches elsewhere. Use --all in place of --repo.",
+    ]
+    assert "passes the filters" in machine.segue("search", "elsewhere", "--agent", "codex").stderr
     assert "prefix*" in machine.segue("search", "absent").stderr
     assert machine.json("list") == machine.json("search", "absent") == []
 
@@ -110,6 +127,9 @@ def test_empty_states_say_what_to_do_next(machine, shop):
         ("list --limit -1", 2, "whole number"),
         ("list --agent clippy", 2, "Choose from claude"),
         ("list --branch HEAD", 1, "outside a git repository"),
+        ("list --pr main", 2, "number or its URL"),
+        ("search --no-verify", 2, "put `--` before it"),
+        ("search", 2, "Give a word"),
         ("show", 2, "segue show --help"),
         ("show abcdef", 1, "segue list --all"),
         ("show abcdef --turns 9-2", 2, "range of turns"),
@@ -118,6 +138,12 @@ def test_empty_states_say_what_to_do_next(machine, shop):
 def test_a_mistake_gets_one_line(machine, words, status, said):
     failed = machine.segue(*words.split(), status=status)
     assert said in failed.stderr and failed.stderr.count("\n") == 1 and failed.stdout == ""
+
+
+def test_resume_does_not_ignore_an_agent_that_was_meant_as_the_target(machine, shop):
+    resume = ["resume", scripted("claude", machine).turn("Work").id, "--no-launch", "--agent"]
+    assert "use --to codex" in machine.segue(*resume, "codex", status=2).stderr
+    assert machine.json(*resume, "claude")["mode"] == "native"
 
 
 def test_a_closed_pipe_is_silent(machine):

@@ -58,6 +58,7 @@ def test_the_transcript_and_a_range_of_turns(machine, log):
     assert machine.json("show", log.id, "--turns", "2-")["events"] == events[2:]
     text = machine.segue("show", log.id, "--turns", "2-2").stdout
     assert "$ make test" in text and "exit 2" in text and "Hello." not in text
+    assert "  Edit README.md\n" in text
     assert "no turn 3" in machine.segue("show", log.id, "--turns", "3-9").stderr
 
 

@@ -54,18 +54,19 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Bytes that are not UTF-8 arrive as surrogates, which SQLite refuses.
     words = [
         word.encode(errors="replace").decode() for word in (sys.argv[1:] if argv is None else argv)
     ]
     try:
-        status = _dispatch(words)
+        status = _dispatch(_usual_order(words))
         sys.stdout.flush()
         return status
     except SegueError as error:
         terminal.complain(str(error))
         return error.exit_status
     except BrokenPipeError:
-        # Or Python would report it again when it flushes on exit.
+        # Otherwise Python reports the error again when it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except KeyboardInterrupt:
@@ -84,7 +85,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def full_parser() -> argparse.ArgumentParser:
     """Every command at once, for help and completion."""
     parser = Parser(prog="segue", description="Keep, search and continue coding-agent sessions.")
-    parser.add_argument("--version", action="version", version=f"segue {__version__}")
+    parser.add_argument("-V", "--version", action="version", version=f"segue {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, purpose in COMMANDS.items():
         module = import_module(f"{__name__}.commands.{name}")
@@ -92,12 +93,18 @@ def full_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _dispatch(words: list[str]) -> int:
+def _usual_order(words: list[str]) -> list[str]:
+    """Turns `--json list`, `sessions list` and `help list` into words that start with `list`."""
+    if words[:1] == ["--json"]:
+        end = words.index("--") if "--" in words else len(words)
+        words = [*words[1:end], "--json", *words[end:]]
     if words and words[0] in _OPTIONAL_FIRST_WORDS:
         words = words[1:]
-    if words[:1] == ["help"]:
-        words = [*words[1:], "--help"]
-    if words and words[0] in ("-h", "--help", "--version"):
+    return [*words[1:], "--help"] if words[:1] == ["help"] else words
+
+
+def _dispatch(words: list[str]) -> int:
+    if words and words[0] in ("-h", "--help", "-V", "--version"):
         full_parser().parse_args(words)
     name, *rest = words if words and not words[0].startswith("-") else ["list", *words]
     if name not in COMMANDS:
@@ -113,6 +120,7 @@ def _dispatch(words: list[str]) -> int:
         formatter_class=lambda prog: argparse.HelpFormatter(prog, width=min(terminal.width(), 100)),
     )
     module.configure(parser)
+    # A command may define `parse`, for words that argparse would misread.
     parse = getattr(module, "parse", Parser.parse_args)
     arguments = parse(parser, rest)
     return int(library.mending(lambda: module.run(arguments), Progress()) or 0)

@@ -8,6 +8,7 @@ from segue.agents import AGENTS
 from segue.cli import terminal
 from segue.cli.progress import current_index
 from segue.errors import SegueError
+from segue.git import identity
 from segue.store import catalog
 from segue.store.catalog import Entry
 from segue.store.filters import Filters
@@ -43,22 +44,33 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
         metavar="AGENT",
         help="any of " + ", ".join(AGENTS),
     )
-    add(
-        "--pr",
-        type=lambda text: count(text.lstrip("#")),
-        metavar="N",
-        help="linked to this pull request",
-    )
+    add("--pr", metavar="N|URL", help="linked to this pull request")
     add("--file", metavar="PATH", help="changed this file, or one in this folder")
 
 
 def filters(index: Index, arguments: argparse.Namespace) -> Filters:
-    wishes = Wishes(*(getattr(arguments, name) for name in Wishes._fields))
-    return wishes.resolve(index, here())
+    given = {name: getattr(arguments, name) for name in Wishes._fields}
+    given["agents"] = tuple(arguments.agents)
+    if arguments.pr is not None:
+        given["pr"], repo = _pull_request(arguments.pr)
+        given["repo"] = repo if arguments.repo is None else arguments.repo
+    return Wishes(**given).resolve(index, here())
+
+
+def _pull_request(text: str) -> tuple[int, str | None]:
+    """Its number and, from a URL, its repository as `--repo` takes it."""
+    from segue.pulls import addresses
+
+    if isinstance(pull := addresses.parse(text), int):
+        return pull, None
+    checkout = identity.identify(here())
+    if checkout and pull.is_for([checkout.remote, checkout.upstream]):
+        return pull.number, checkout.root
+    return pull.number, pull.remote
 
 
 def session(prefix: str) -> tuple[Index, Entry]:
-    """Unless it is one's own, the workspace is asked first for what is missing of it."""
+    """The session with this ID. One not captured here is first updated from the workspace."""
     from segue import sync
 
     index = current_index()

@@ -1,6 +1,7 @@
 """Sessions as rows of a table, and what to say when some or all are not shown."""
 
 import time
+from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
@@ -41,6 +42,10 @@ def local(at: str | None) -> str:
     return f"{datetime.fromisoformat(at).astimezone():%Y-%m-%d %H:%M}" if at else "unknown"
 
 
+def local_and_age(at: str | None) -> str:
+    return f"{local(at)} ({age(at)})" if at else local(at)
+
+
 def summary(record: dict[str, Any]) -> str:
     return one_line(record["summary"] or "(no prompt)", 100)
 
@@ -75,15 +80,26 @@ def explain_cut(shown: int, total: int) -> None:
         terminal.hint(f"Showing {shown} of {total:,}. Use --limit 0 for all.")
 
 
-def explain_elsewhere(count: int) -> None:
-    if count:
+def explain_elsewhere(count: int, arguments: Namespace, *, found_here: int) -> None:
+    """Say how many sessions match in other repositories, and how to see them."""
+    is_pull_request_url = "/" in (arguments.pr or "")
+    if count and not is_pull_request_url:
+        sessions = plural(count, "more session" if found_here else "session")
         verb = "matches" if count == 1 else "match"
-        terminal.hint(f"{plural(count, 'more session')} {verb} elsewhere. Use --all.")
+        remedy = "Use --all in place of --repo." if arguments.repo else "Use --all."
+        terminal.hint(f"{sessions} {verb} elsewhere. {remedy}")
 
 
-def explain_nothing(index: Index, what: str) -> None:
+def no_match(filters: Filters) -> str:
+    repo = filters.checkout.name if filters.checkout else filters.repo_name
+    place = f" in {one_line(repo)}" if repo else ""
+    return f"No sessions{place}{'' if filters.everywhere() == Filters() else ' match'}."
+
+
+def explain_nothing(index: Index, message: str) -> None:
+    """Show `message`, or how to get started if there are no sessions at all."""
     if catalog.count(index, Filters()):
-        terminal.hint(what)
+        terminal.hint(message)
     else:
         terminal.hint(
             "No sessions yet. Have a conversation with a coding agent, "

@@ -1,11 +1,13 @@
 """A record, a conversation and a diff as lines for the terminal."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from segue.cli import rows
 from segue.cli.terminal import styled
 from segue.model import events as e
+from segue.model.files import relative
 from segue.store import catalog
 from segue.store.catalog import Entry
 from segue.store.index import Index
@@ -53,7 +55,7 @@ def _facts(index: Index, entry: Entry, record: dict[str, Any]) -> dict[str, str 
         "Pull request": _pull_request([entry, *subagents]),
         "Author": record["author"],
         "Started": rows.local(record["started_at"]),
-        "Last active": f"{rows.local(record['ended_at'])} ({rows.age(record['ended_at'])})",
+        "Last active": rows.local_and_age(record["ended_at"]),
         "Size": ", ".join(plural(record[key], noun) for noun, key in counts.items()),
         "Tokens": tokens
         and ", ".join(f"{n:,} {kind.replace('_', ' ')}" for kind, n in tokens.items() if n),
@@ -72,7 +74,7 @@ def _pull_request(family: list[Entry]) -> str | None:
     return None
 
 
-def conversation(events: Iterable[tuple[int, e.Conversation]]) -> Iterator[str]:
+def conversation(events: Iterable[tuple[int, e.Conversation]], root: str | None) -> Iterator[str]:
     for turn, event in events:
         match event:
             case e.Prompt():
@@ -94,7 +96,9 @@ def conversation(events: Iterable[tuple[int, e.Conversation]]) -> Iterator[str]:
             case e.Tool(action="shell"):
                 yield from _block(event.text, "  ! " if event.caller == "user" else "  $ ", "cyan")
             case e.Tool():
-                yield styled(f"  {event.name} {one_line(event.text)}", "cyan")
+                # Split only before a slash, since a path may have spaces in it.
+                text = " ".join(relative(part, root) for part in re.split(" (?=/)", event.text))
+                yield styled(f"  {event.name} {one_line(text)}".rstrip(), "cyan")
             case e.Result():
                 yield from _result(event)
             case e.Edit():

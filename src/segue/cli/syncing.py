@@ -51,7 +51,7 @@ def _offer(patterns: list[str], uploads: dict[str, int], arguments: Namespace) -
         terminal.hint(f"  {repository}  {plural(count, 'session')}")
     terminal.hint(
         "Teammates with access get prompts, replies, commands and diffs, but no tool output. "
-        "`segue config set sync.enabled false` keeps a repository home."
+        "`segue config set sync.enabled false` stops sharing a repository."
     )
     question = "Share your sessions in those repositories, now and from now on?"
     if arguments.yes or (terminal.is_interactive() and terminal.confirm(question)):

@@ -1,4 +1,4 @@
-"""Writing to the terminal, or to whatever stands in its place."""
+"""Writing to stdout and stderr, which may or may not be a terminal."""
 
 import os
 import re
@@ -27,7 +27,7 @@ def has_colour(descriptor: int = 1) -> bool:
 
 
 def width() -> int:
-    """Without a terminal, nothing has to fit."""
+    """In columns. Without a terminal it is so wide that nothing is cut."""
     return (os.get_terminal_size().columns if os.isatty(1) else 0) or 10_000
 
 
@@ -93,6 +93,11 @@ def page(lines: Iterable[str]) -> None:
         out(line)
 
 
+def short_path(path: str) -> str:
+    home = os.path.expanduser("~/")
+    return f"~/{path.removeprefix(home)}" if path.startswith(home) else path
+
+
 def cells(text: str) -> int:
     """How many columns `text` takes."""
     if text.isascii():
@@ -115,15 +120,15 @@ def fitted(text: str, room: int) -> str:
 def table(
     columns: dict[str, str], rows: Sequence[Sequence[str]], room: int | None = None
 ) -> list[str]:
-    """Lines for `columns`, a heading and a style each. The widest give way to fit the terminal."""
+    """`columns` maps each heading to its style. The widest columns are cut to fit `room`."""
     texts = [list(columns), *([" ".join(printable(cell).split()) for cell in row] for row in rows)]
     widths = [max(map(cells, column)) for column in zip(*texts, strict=True)]
     excess = sum(widths) + len(_GAP) * (len(widths) - 1) - (room or width())
-    # A column named for prose keeps twice the room of the others.
+    # The summary may be 2.5 times as wide as another column before it is the one to be cut.
     weights = [2.5 if heading == "SUMMARY" else 1 for heading in columns]
     for _ in range(excess):
-        giving = max(range(len(widths)), key=lambda n: (widths[n] > 10, widths[n] / weights[n]))
-        widths[giving] = max(1, widths[giving] - 1)
+        widest = max(range(len(widths)), key=lambda n: (widths[n] > 10, widths[n] / weights[n]))
+        widths[widest] = max(1, widths[widest] - 1)
     lines = []
     for position, row in enumerate(texts):
         padded = [fitted(text, size) for text, size in zip(row, widths, strict=True)]

@@ -10,7 +10,7 @@ from segue.text import plural
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--quick", action="store_true", help="pass over long-idle logs, as a read does"
+        "--quick", action="store_true", help="skip long-idle logs, as `segue list` does"
     )
     options.add_json(parser)
 

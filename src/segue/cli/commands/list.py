@@ -20,11 +20,11 @@ def run(arguments: Namespace) -> None:
         terminal.out("\n".join(rows.session_table(index, entries)))
 
     total = catalog.count(index, filters)
-    is_filtered = filters.everywhere() != Filters(agents=[])
     if not total:
-        place = f" in {filters.checkout.name}" if filters.checkout else ""
-        is_narrowed = is_filtered or filters.repo_name
-        rows.explain_nothing(index, f"No sessions{place}{' match' if is_narrowed else ''}.")
+        rows.explain_nothing(index, rows.no_match(filters))
     rows.explain_cut(len(entries), total)
-    if filters != filters.everywhere() and (is_filtered or not total):
-        rows.explain_elsewhere(catalog.count(index, filters.everywhere()) - total)
+    everywhere = filters.everywhere()
+    has_other_filters = everywhere != Filters()
+    if filters != everywhere and (has_other_filters or not total):
+        elsewhere = catalog.count(index, everywhere) - total
+        rows.explain_elsewhere(elsewhere, arguments, found_here=total)

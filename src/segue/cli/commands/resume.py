@@ -50,6 +50,12 @@ def run(arguments: Namespace) -> None:
     given = arguments.id
     entry = _pick(index, arguments, here, host) if given is None else catalog.find(index, given)
     if entry:
+        agent = entry.record()["agent"]
+        if arguments.agents and agent not in arguments.agents and not arguments.to:
+            raise UsageError(
+                f"--agent filters sessions, and this one is from {agent}. "
+                f"To continue it in another agent, use --to {arguments.agents[0]}."
+            )
         from segue.cli import resuming
 
         resuming.resume(index, entry, arguments, here, host)
@@ -59,7 +65,8 @@ def _pick(
     index: Index, arguments: Namespace, here: Identity | None, host: targets.Host | None
 ) -> Entry | None:
     current = host.session.id if host and host.session else None
-    filters = options.filters(index, arguments)._replace(newest_of_chain=True, other_than=current)
+    asked = options.filters(index, arguments)
+    filters = asked._replace(newest_of_chain=True, other_than=current)
     asks = terminal.is_interactive() and not (arguments.json or host)
     groups = _candidates(index, filters, here, _MOST_TO_PICK_FROM if asks else arguments.limit)
     entries = [entry for group in groups.values() for entry in group]
@@ -76,9 +83,8 @@ def _pick(
         rows.explain_cut(len(shown), catalog.count(index, filters))
         terminal.hint("Pick one with `segue resume ID`.")
     else:
-        rows.explain_nothing(
-            index, "No session to resume here. `segue list --all` shows every one."
-        )
+        nothing = "No other session to resume." if current else rows.no_match(asked)
+        rows.explain_nothing(index, f"{nothing} `segue list --all` shows every one.")
     return None
 
 

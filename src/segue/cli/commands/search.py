@@ -7,6 +7,7 @@ from segue.cli.terminal import styled
 from segue.errors import UsageError
 from segue.store import catalog, query
 from segue.store.catalog import Entry
+from segue.store.filters import Filters
 from segue.store.index import Index
 from segue.store.search import Ranking
 from segue.store.snippets import Highlighter, Match
@@ -17,24 +18,25 @@ _KIND_WIDTH = 10
 
 def configure(parser: ArgumentParser) -> None:
     help = 'words, "a phrase", -word or prefix*; put -- before a word that starts with --'
-    parser.add_argument("query", nargs="+", metavar="QUERY", help=help)
+    parser.add_argument("query", nargs="*", metavar="QUERY", help=help)
     options.add_filters(parser)
     options.add_json(parser)
 
 
 def parse(parser: ArgumentParser, words: list[str]) -> Namespace:
-    """A leading space keeps argparse from taking `-word` for an option."""
+    """`-word`, and all that follows `--`, gets a leading space, so argparse takes it for text."""
     end = words.index("--") if "--" in words else len(words)
+    before = [f" {word}" if _is_exclusion(word) else word for word in words[:end]]
+    after = [f" {word}" for word in words[end + 1 :]]
     parser.usage = "%(prog)s [-h] [FILTERS] [--json] QUERY [QUERY ...]"
-    return parser.parse_intermixed_args(
-        [
-            f" {word}"
-            if at > end or (word[:1] == "-" and word[:2] != "--" and word != "-h")
-            else word
-            for at, word in enumerate(words)
-            if at != end
-        ]
-    )
+    arguments, unknown = parser.parse_known_intermixed_args(before + after)
+    if unknown:
+        parser.error(f"there is no option {unknown[0]}. To search for it, put `--` before it")
+    return arguments
+
+
+def _is_exclusion(word: str) -> bool:
+    return word.startswith("-") and not word.startswith("--") and word != "-h"
 
 
 def run(arguments: Namespace) -> None:
@@ -44,14 +46,15 @@ def run(arguments: Namespace) -> None:
     wanted = query.parse(text)
     arguments.all = True
 
-    def search(index: Index) -> tuple[int, int, list[tuple[Entry, list[Match]]]]:
-        """How many match, how many more do elsewhere, and the best."""
+    def search(index: Index) -> tuple[Filters, int, int, list[tuple[Entry, list[Match]]]]:
+        filters = options.filters(index, arguments)
         ranking, highlighter = Ranking(index, wanted), Highlighter(wanted)
-        found, elsewhere = ranking.sessions_and_rest(options.filters(index, arguments))
+        found, elsewhere = ranking.sessions_and_rest(filters)
         hits = map(ranking.hit, found[: arguments.limit or None])
-        return len(found), elsewhere, [(hit.entry, highlighter.matches(index, hit)) for hit in hits]
+        results = [(hit.entry, highlighter.matches(index, hit)) for hit in hits]
+        return filters, len(found), elsewhere, results
 
-    index, (total, elsewhere, results) = read_ahead(search)
+    index, (filters, total, elsewhere, results) = read_ahead(search)
     if arguments.json:
         terminal.out_json("[" + ",".join(_as_json(*result) for result in results) + "]")
     elif results:
@@ -62,15 +65,16 @@ def run(arguments: Namespace) -> None:
             "Nothing to look for: a query needs a word of letters or digits, without a minus."
         )
     elif not total:
+        which = "No session" if filters == Filters() else "No session that passes the filters"
         rows.explain_nothing(
-            index, f"No session has {one_line(text)!r}. Try fewer words, or a prefix*."
+            index, f"{which} has {one_line(text)!r}. Try fewer words, or a prefix*."
         )
     rows.explain_cut(len(results), total)
-    rows.explain_elsewhere(elsewhere)
+    rows.explain_elsewhere(elsewhere, arguments, found_here=total)
 
 
 def _as_json(entry: Entry, matches: list[Match]) -> str:
-    """Added to the record's JSON as it is stored."""
+    """The record with a `matches` key, which is spliced in to save parsing the stored JSON."""
     added = json.dumps(
         [match._asdict() for match in matches], ensure_ascii=False, separators=(",", ":")
     )

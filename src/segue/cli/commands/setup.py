@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import os
 import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 from segue import paths
 from segue.cli import options, terminal
 from segue.cli.progress import Progress
-from segue.cli.terminal import styled
+from segue.cli.terminal import short_path, styled
 from segue.errors import SegueError
 from segue.store import catalog
 from segue.store.filters import Filters
@@ -56,7 +55,7 @@ def run(arguments: Namespace) -> None:
         raise SegueError("Not all of it can be removed. Fix the files above, then run this again.")
     if arguments.remove:
         if plan.steps and is_agreed:
-            terminal.hint(f"Removed. Your sessions are still in {_short(paths.home())}.")
+            terminal.hint(f"Removed. Your sessions are still in {short_path(paths.home())}.")
     elif not arguments.json:
         _conclude(plan, is_agreed)
 
@@ -80,14 +79,14 @@ def _show(plan: Plan, sessions: int | None) -> None:
             if found
             else "Found no coding agent. Run this again once you have one."
         )
-        _say(f"Captured {plural(sessions, 'session')} into {_short(paths.home())}.")
+        _say(f"Captured {plural(sessions, 'session')} into {short_path(paths.home())}.")
     if plan.steps:
-        rows = [(verb, feature.title, _short(feature.place)) for verb, feature in plan.steps]
+        rows = [(verb, feature.title, short_path(feature.place)) for verb, feature in plan.steps]
         columns = {"CHANGE": "yellow" if plan.removing else "green", "WHAT": "", "WHERE": "cyan"}
         # A path that is cut short would hide what is being agreed to.
         terminal.out("\n".join(["", *terminal.table(columns, rows, room=10_000), ""]))
         if not plan.removing:
-            _say(f"Hooks, servers and the timer run {shlex.join(invocation.command())}.", "dim")
+            _say(f"These start Segue with `{shlex.join(invocation.command())}`.", "dim")
             _say("All else in these files stays as it is. `segue setup --remove` undoes it.", "dim")
     elif not plan.problems:
         _say("There is nothing to remove." if plan.removing else "There is nothing to change.")
@@ -140,8 +139,3 @@ def _left_to_the_user(plan: Plan, is_agreed: bool) -> Iterator[str]:
 
 def _say(text: str, style: str = "") -> None:
     terminal.out(styled(text, style))
-
-
-def _short(path: str) -> str:
-    home = os.path.expanduser("~/")
-    return f"~/{path.removeprefix(home)}" if path.startswith(home) else path

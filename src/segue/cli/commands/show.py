@@ -42,7 +42,8 @@ def run(arguments: Namespace) -> None:
     else:
         events = ((turn, event) for _, turn, event in _events(session, turns)) if turns else ()
         ending = ["", *sheets.diff(diff)] if diff else []
-        terminal.page(chain(sheets.record(index, entry), sheets.conversation(events), ending))
+        conversation = sheets.conversation(events, session.digest.root)
+        terminal.page(chain(sheets.record(index, entry), conversation, ending))
     if arguments.turns and not next(_events(session, arguments.turns), None):
         terminal.hint(f"The session has no turn {arguments.turns.start}.")
     if session.is_damaged:

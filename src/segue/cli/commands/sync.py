@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from segue import config, sync
-from segue.cli import syncing, terminal
+from segue.cli import rows, syncing, terminal
 from segue.cli.progress import current_index
 from segue.sync import account
 from segue.text import plural, printable
@@ -43,8 +43,8 @@ def _status(as_json: bool) -> None:
         "Workspace": f"{status.url}, as {status.member}",
         "Sharing": ", ".join(status.patterns) or "nothing",
         "Pending": f"{status.pending:,}",
-        "Last success": status.last_success or "never",
-        "Last error": f"{status.last_error_at} {status.last_error}"
+        "Last success": rows.local_and_age(status.last_success) if status.last_success else "never",
+        "Last error": f"{rows.local(status.last_error_at)}: {status.last_error}"
         if status.last_error
         else "none",
     }

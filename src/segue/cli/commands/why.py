@@ -88,7 +88,7 @@ def _account(answer: dict[str, Any]) -> Iterator[str]:
         turns.setdefault((piece["turn"], piece["subagent"]), []).append(piece)
     for pieces in turns.values():
         turn = pieces[0]
-        when = turn["at"] and f"{rows.local(turn['at'])} ({rows.age(turn['at'])})"
+        when = turn["at"] and rows.local_and_age(turn["at"])
         notes = [f"turn {turn['turn']}", when, turn["subagent"] and "through a subagent"]
         yield from _field("When", " · ".join(filter(None, notes)))
         yield from _field("Earlier", turn["request"])
