@@ -57,7 +57,8 @@ def fetch_missing(
             )
             run.fetch(time.monotonic() + FETCH_SECONDS, remotes, prefix)
     except _FAILURES as error:
-        cause = error if isinstance(error, SegueError) else f"Cannot write to {paths.home()}."
+        unwritable = f"Cannot save the workspace's sessions in {paths.home()}."
+        cause = error if isinstance(error, SegueError) else unwritable
         warn(f"{cause} Going on with the sessions that are here.")
 
 

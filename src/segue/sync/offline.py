@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from segue import config
 from segue.config import Repo
-from segue.store.index import Index
+from segue.store.index import UNWRITABLE, Index
 from segue.sync import removals
 from segue.sync.account import Account
 from segue.sync.sharing import Sharing
@@ -29,7 +29,11 @@ class Status(NamedTuple):
 
 
 def status(index: Index, account: Account) -> Status:
-    with closing(State()) as state:
+    try:
+        state = State()
+    except UNWRITABLE:
+        state = State(read_only=True)
+    with closing(state):
         covered, closed = state.recall("patterns") or [], state.recall("closed") or []
         due = Sharing(config.load(), index, state, account.confirmed).due(account.member)
         return Status(

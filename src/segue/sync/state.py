@@ -7,6 +7,7 @@ import json
 import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import apsw
 
@@ -63,7 +64,12 @@ def location() -> str:
 
 
 class State:
-    def __init__(self) -> None:
+    def __init__(self, *, read_only: bool = False) -> None:
+        if read_only:
+            # `immutable`, because even a reader in WAL mode writes files beside the database.
+            flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+            self.database = apsw.Connection(f"file:{quote(location())}?immutable=1", flags=flags)
+            return
         try:
             self._open()
         except DAMAGED:

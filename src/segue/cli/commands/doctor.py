@@ -2,16 +2,19 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from rich import filesize
+
 from segue import capture, config
 from segue.agents import AGENTS
 from segue.cli import options, terminal
 from segue.cli.progress import Progress
-from segue.cli.terminal import styled
+from segue.cli.terminal import short_path, styled
 from segue.errors import SegueError
+from segue.store.index import CannotWrite, Index
 from segue.text import plural
 
 _MOST_LISTED = 20
-_STEPS = {
+_REMEDIES = {
     **dict.fromkeys(("missing", "outdated", "blocked", "stopped"), ": run `segue setup`"),
     "untrusted": ": start the agent, and trust the hook when it asks",
 }
@@ -28,7 +31,13 @@ def run(arguments: Namespace) -> None:
     settings = config.load()
     if arguments.rebuild:
         capture.discard_index()
-    index = capture.check_up(Progress())
+    try:
+        index = capture.check_up(Progress())
+    except CannotWrite as error:
+        if (stale := Index.open()) is None:
+            raise
+        terminal.hint(f"{error} Answering from the index, which may be behind.")
+        index = stale
     report = health.report(index, settings, Progress())
     archive = report["archive"]
     if arguments.json:
@@ -38,43 +47,44 @@ def run(arguments: Namespace) -> None:
         terminal.out("\n".join([*agents, "", *_background(report), "", *_archive(archive)]))
     if archive["damaged"]:
         raise SegueError(
-            f"Found damage in {plural(len(archive['damaged']), 'transcript')}; the other frames "
-            "still read. `segue doctor --rebuild` restores what the agents' logs still have."
+            f"Found damage in {plural(len(archive['damaged']), 'transcript')}; the undamaged parts "
+            "can still be read. `segue doctor --rebuild` restores what the agents' logs still have."
         )
 
 
 def _agent(report: dict[str, Any]) -> Iterator[str]:
     title = AGENTS[report["agent"]].title
-    found = [folder["path"] for folder in report["folders"] if folder["exists"]]
+    folders = {short_path(folder["path"]): folder["exists"] for folder in report["folders"]}
+    found = [path for path, exists in folders.items() if exists]
     if not (found or report["sessions"] or report["caveats"]):
-        yield styled(
-            f"{title}: not found in {', '.join(f['path'] for f in report['folders'])}", "dim"
-        )
+        yield styled(f"{title}: not found in {', '.join(folders)}", "dim")
         return
     yield styled(f"{title}: {plural(report['sessions'], 'session')}", "bold")
     yield from (styled(f"  scanned {path}") for path in found)
     parts = {"hook": "hook", "mcp": "MCP server", "skills": "skills"}
     if states := [f"{name} {report[key]}" for key, name in parts.items() if report[key]]:
-        step = next((step for state, step in _STEPS.items() if state in map(report.get, parts)), "")
-        yield styled(f"  {', '.join(states)}{step}", "yellow" if step else "")
-    warnings = [
-        f"cannot read {file['path']}: {file['problem']}" for file in report["unreadable_files"]
-    ]
-    if lines := report["unreadable_lines"]:
-        warnings.insert(0, f"{plural(lines, 'unreadable line')} skipped")
+        remedies = (text for state, text in _REMEDIES.items() if state in map(report.get, parts))
+        remedy = next(remedies, "")
+        yield styled(f"  {', '.join(states)}{remedy}", "yellow" if remedy else "")
+    yield from _listed(list(_warnings(report)), "yellow")
+
+
+def _warnings(report: dict[str, Any]) -> Iterator[str]:
+    yield from report["caveats"]
     if unknown := report["unknown_types"]:
-        warnings.insert(
-            0, "unknown record types: " + ", ".join(f"{name} ({n})" for name, n in unknown.items())
-        )
-    yield from _listed([*report["caveats"], *warnings], "yellow")
+        yield "unknown record types: " + ", ".join(f"{name} ({n})" for name, n in unknown.items())
+    if lines := report["unreadable_lines"]:
+        yield f"{plural(lines, 'unreadable line')} skipped"
+    for file in report["unreadable_files"]:
+        yield f"cannot read {file['path']}: {file['problem']}"
 
 
 def _background(report: dict[str, Any]) -> Iterator[str]:
     manager, state = report["timer"]["manager"], report["timer"]["state"]
     timer = (
-        f"{manager}, {state}{_STEPS.get(state, '')}"
+        f"{manager}, {state}{_REMEDIES.get(state, '')}"
         if manager
-        else "none here; `segue watch` does its work"
+        else "no systemd or launchd; run `segue watch` instead"
     )
     yield styled("Timer: ", "bold") + styled(timer)
     if workspace := report["workspace"]:
@@ -88,9 +98,9 @@ def _background(report: dict[str, Any]) -> Iterator[str]:
 
 def _archive(report: dict[str, Any]) -> Iterator[str]:
     state = "damaged" if report["damaged"] else "verified"
-    size = f"{plural(report['sessions'], 'transcript')}, {report['bytes'] / 1e6:,.1f} MB"
+    size = f"{plural(report['sessions'], 'transcript')}, {filesize.decimal(report['bytes'])}"
     yield styled(f"Archive: {size}, {state}", "bold")
-    yield styled(f"  in {report['path']}")
+    yield styled(f"  in {short_path(report['path'])}")
     yield from _listed(
         [f"{plural(d['bytes'], 'damaged byte')} in {d['path']}" for d in report["damaged"]], "red"
     )
