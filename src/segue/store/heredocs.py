@@ -18,7 +18,7 @@ def edits(tool: dict[str, Any], cwd: str | None) -> Iterator[dict[str, str]]:
     if tool["action"] != "shell" or tool.get("caller") == "user":
         return
     lines = iter(tool.get("text", "").split("\n"))
-    folder = cwd or ""
+    folder = tool.get("folder") or cwd or ""
     for command in lines:
         for place in re.findall(_MOVE, command[:_LONGEST_COMMAND].partition("<<")[0]):
             folder = _below(folder, place)
