@@ -14,7 +14,7 @@ from segue.config import Config
 from segue.privacy import masks
 from segue.progress import Progress
 from segue.setup import status as setup_status
-from segue.store import catalog, frames, layout
+from segue.store import archive, catalog, frames, layout
 from segue.store.filters import Filters
 from segue.store.index import Index
 
@@ -60,7 +60,7 @@ def _of_agent(index: Index, config: Config, agent: Agent) -> dict[str, Any]:
 
 
 def _of_archive(index: Index, progress: Progress) -> dict[str, Any]:
-    """Decompresses every frame, which checks its checksum."""
+    """Checks every frame: its checksum, and that it holds events."""
     sessions = index.rows("SELECT name, id, size FROM sessions ORDER BY name")
     sizes = {name: size for name, _, size in sessions}
     damaged, masked = [], []
@@ -68,7 +68,7 @@ def _of_archive(index: Index, progress: Progress) -> dict[str, Any]:
         progress.advance("Verifying the archive", done, len(sessions))
         path, kinds, lost = paths.sessions(name + layout.TRANSCRIPT), set[str](), 0
         for frame in _frames(path, size):
-            if frame.lines is None:
+            if frame.lines is None or archive.decode(frame, path) is None:
                 lost += frame.size
             else:
                 kinds |= masks.kinds_in(frame.lines)

@@ -13,6 +13,7 @@ import time
 import pytest
 
 from segue import zstd
+from segue.store import frames
 from tests.support.logs import scripted
 from tests.support.machine import SEGUE
 from tests.support.stores import everything, ids, in_process, texts, transcript_file
@@ -197,3 +198,30 @@ def test_a_rebuild_restores_damaged_frames_from_the_log(machine):
     assert "damaged" in machine.segue("show", log.id, "--transcript").stderr
     machine.segue("doctor", "--rebuild")
     assert machine.json("show", log.id, "--transcript") == before
+
+
+@pytest.mark.parametrize("line", [b"junk", b'{"kind":"prompt","key":7}', b'{"kind":"\xff"}'])
+def test_a_frame_that_does_not_decode_is_damaged_like_any_other(machine, line):
+    log = scripted("claude", machine).turn("First")
+    machine.segue("capture")
+    log.path.unlink()
+    with transcript_file(machine, log).open("ab") as file:
+        file.write(frames.pack(line + b"\n"))
+    for lost in ("*.session.json", "index.db"):
+        next(machine.store.rglob(lost)).unlink()
+    other = scripted("codex", machine).turn("Other")
+    assert (texts(machine, log), texts(machine, other)) == (["First"], ["Other"])
+    assert str(transcript_file(machine, log)) in machine.segue("doctor", status=1).stdout
+
+
+@pytest.mark.parametrize("more", [b"", b'{"kind":"hologram"}\n'])
+def test_a_transcript_of_a_newer_format_is_left_alone(machine, more):
+    log = scripted("claude", machine).turn("First")
+    machine.segue("capture")
+    transcript = transcript_file(machine, log)
+    lines = zstd.decompress(transcript.read_bytes()).replace(b'"format":1', b'"format":2')
+    transcript.write_bytes(newer := frames.pack(lines + more))
+    for lost in ("*.session.json", "index.db"):
+        next(machine.store.rglob(lost)).unlink()
+    assert "newer Segue" in machine.segue("capture", status=1).stderr
+    assert transcript.read_bytes() == newer

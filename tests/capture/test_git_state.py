@@ -322,3 +322,34 @@ def test_a_visit_to_another_branch_between_two_captures_is_seen(machine, shop):
         machine.run("sleep", "0.05")
         log.turn("More")
     assert facts(machine, log, "branch", "branches") == ("main", ["main", "visited"])
+
+
+def test_a_commit_is_recorded_where_a_pattern_masks_the_start_folder(machine, shop):
+    (shop / "zebra").mkdir()
+    machine.segue("config", "set", "redact.patterns", "zebra")
+    log = scripted("claude", machine, cwd=shop / "zebra").turn("First")
+    assert facts(machine, log, "cwd") == (f"{shop}/[REDACTED:custom]",)
+    log.prompt("Commit").shell("git commit -m Fix", "[main 1234567] Fix")
+    assert facts(machine, log, "commits") == (["1234567"],)
+
+
+def test_a_deleted_folder_goes_by_the_repository_that_any_session_saw_in_it(machine):
+    gone = machine.home / "gone"
+    seen = scripted("claude", machine, cwd=gone).turn("Hello")
+    unseen = scripted("claude", machine, cwd=gone, branch=None).turn("Hello")
+    scripted("claude", machine, cwd=machine.home / "other", branch=None).turn("Hello")
+    listed = machine.json("list", "--repo", "gone")
+    assert {record["id"]: record["repo"] for record in listed} == {seen.id: "gone", unseen.id: None}
+
+
+def test_a_heredoc_writes_below_the_folder_that_its_command_ran_in(machine, shop):
+    code = "def total(prices):\n    return sum(price.amount for price in prices)\n"
+    log = scripted("claude", machine).prompt("Write it")
+    log.cwd = str(shop / "billing")
+    log.shell(f"cat > total.py <<EOF\n{code}EOF").reply("Done.")
+    for folder in (shop, shop / "billing"):
+        folder.mkdir(exist_ok=True)
+        (folder / "total.py").write_text(code)
+    (record,) = machine.json("why", "billing/total.py")
+    assert record["id"] == log.id
+    assert {piece["path"] for piece in record["evidence"]} == {"billing/total.py"}

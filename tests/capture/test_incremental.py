@@ -4,16 +4,21 @@ import itertools
 import json
 import os
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
-from segue import zstd
+from segue import capture, config, zstd
 from segue.agents import AGENTS
-from segue.capture import watchlist
+from segue.capture import run, watchlist
 from segue.cli import main
+from segue.model.events import Reply
+from segue.progress import Progress
 from tests.support.logs import scripted
 from tests.support.stores import everything, ids, in_process, texts, transcript_file
 
@@ -256,3 +261,59 @@ def test_a_pull_request_that_a_subagent_opened_is_its_parents(machine, shop):
     assert [(r["id"], r["linked_pr"]) for r in machine.json("list", "--pr", "3")] == [
         (parent.id, 3)
     ]
+
+
+def test_a_better_reader_reads_stored_sessions_again(machine, monkeypatch, capfd):
+    log = scripted("claude", machine).turn("Hello", "Misread")
+    agent, reader = AGENTS["claude"], AGENTS["claude"].reader()
+    read = reader.read
+
+    def read_better(reading):
+        for event in read(reading):
+            yield replace(event, text="Understood") if type(event) is Reply else event
+
+    def said():
+        return [e["text"] for e in in_process(capfd, "show", log.id, "--transcript")["events"]]
+
+    assert said() == ["Hello", "Misread"]
+    monkeypatch.setattr(reader, "read", read_better)
+    monkeypatch.setattr(agent, "reader_revision", agent.reader_revision + 1)
+    assert said() == ["Hello", "Understood"]
+
+
+def test_a_commit_to_a_database_during_the_scan_is_not_missed(machine, monkeypatch, capfd):
+    first = scripted("opencode", machine).turn("First")
+    late = scripted("opencode", machine).turn("Early")
+    reader = AGENTS["opencode"].reader()
+    sessions_in = reader.sessions_in
+
+    def write_just_after(path):
+        monkeypatch.setattr(reader, "sessions_in", sessions_in)
+        versions = sessions_in(path)
+        late.turn("Late")
+        return versions
+
+    with closing(sqlite3.connect(first.path)) as running_agent:
+        running_agent.execute("PRAGMA journal_mode = wal")
+        running_agent.execute("SELECT * FROM sqlite_schema").fetchall()
+        # The next scan takes the older file last.
+        os.utime(f"{first.path}-wal", (0, 0))
+        in_process(capfd, "capture")
+        first.turn("Second")
+        running_agent.execute("PRAGMA wal_checkpoint").fetchall()
+        monkeypatch.setattr(reader, "sessions_in", write_just_after)
+        in_process(capfd, "capture")
+        assert texts(machine, late) == ["Early", "Late"]
+
+
+def test_findings_from_before_the_logs_were_forgotten_are_not_used(machine, capfd):
+    scripted("claude", machine).turn("First")
+    other = scripted("claude", machine).turn("First")
+    index, _ = capture.catch_up()
+    other.turn("Second")
+    found = watchlist.look(index, config.load())
+    # As if another capture were killed just after this step.
+    run.prepare(index, config.load(), Progress())
+    capture.catch_up(found=found._replace(changes=[c for c in found.changes if c.is_log]))
+    scripted("claude", machine).turn("New")
+    assert len(in_process(capfd, "list", "--all")) == 3

@@ -46,6 +46,8 @@ class Agent(ABC):
     title: str
     # Its logs, as globs below a root. `*` stays within one folder.
     patterns: tuple[str, ...]
+    # Raise it to have stored sessions read again, and merged by key, where their logs remain.
+    reader_revision = 0
     # The names that its command line goes by, preferred first.
     executables: tuple[str, ...] = ()
     # What a hand-off may take by default, in tokens.

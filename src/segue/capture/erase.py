@@ -42,9 +42,7 @@ def with_subagents(index: Index, entries: Sequence[Entry]) -> list[Entry]:
 def bar(index: Index, entry: Entry) -> None:
     """Note in the ledger that neither the session nor a copy of its turns is to come back."""
     session = Session.load(entry.name) or Session(entry.name)
-    own = (
-        event for _, events in session.stored_frames() for event in events if not event.inherited
-    )
+    own = (event for event in session.as_written() if not event.inherited)
     ledger.add_heirs(descendant.id for descendant in catalog.descendants(index, entry.id))
     ledger.bar(entry.id, Cut("", ERASED), session.digest.begun, own)
 

@@ -23,12 +23,7 @@ def resolve(index: Index, agent: str, opening: str) -> None:
         return
     elders: list[tuple[str, set[int]]] = []
     for session in family:
-        keys = {
-            _likeness(event)
-            for _, events in session.stored_frames()
-            for event in events
-            if isinstance(event, Copied)
-        }
+        keys = {_likeness(event) for event in session.as_written() if isinstance(event, Copied)}
         if elders and not _names_its_parent(session):
             parent, copied = max(elders, key=lambda elder: len(elder[1] & keys))
             if _inherit(session, parent, copied):

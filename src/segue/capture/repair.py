@@ -4,7 +4,7 @@ import os
 from itertools import chain
 
 from segue import files, paths
-from segue.capture import forks
+from segue.capture import forks, rewinds
 from segue.model.events import Header
 from segue.privacy.gate import Gate
 from segue.progress import Progress
@@ -41,6 +41,8 @@ def reconcile(index: Index, progress: Progress) -> None:
         " GROUP BY 1, 2 HAVING count(*) > 1"
     ):
         forks.resolve(index, agent, opening)
+    for parent in index.column("SELECT DISTINCT parent FROM sessions WHERE relation = 'subagent'"):
+        rewinds.pass_on(index, parent)
 
 
 def _drop_damage(index: Index, session: Session) -> None:

@@ -1,12 +1,13 @@
 """One capture, under the lock: from changed files to sessions, to the archive, to the index."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain, islice
 
 from segue.agents import AGENTS
-from segue.capture import Tally, forks, watchlist
+from segue.capture import Tally, forks, rewinds, watchlist
 from segue.capture.checkouts import Checkouts
 from segue.capture.policy import Policy
 from segue.capture.session import BUSY, Context, Job, Outcome, capture, describe_failure
@@ -41,8 +42,8 @@ def prepare(index: Index, config: Config, progress: Progress) -> None:
         policy = Policy(config)
         policy.lift_lapsed()
         erase.enforce(index, policy)
-        # Every log gets another look, since other settings may let more of it in.
-        index.execute("DELETE FROM watched; DELETE FROM sources").fetchall()
+        # Other settings may let more of each log in.
+        watchlist.forget_all(index)
 
 
 class _Run:
@@ -51,13 +52,15 @@ class _Run:
     def __init__(self, index: Index, context: Context, progress: Progress) -> None:
         self._index, self._context, self._progress = index, context, progress
         self._roots = cache(lambda agent: watchlist.roots(AGENTS[agent], context.policy.config))
-        self._databases: set[str] = set()
+        # When each was examined. A database comes up twice, as itself and as its `-wal`.
+        self._databases: dict[str, float] = {}
         self._failed: set[str] = set()
 
     def capture(self, changes: Iterable[Change]) -> Tally:
         for change in changes:
             watchlist.remember(self._index, change)
-            if change.is_log and change.location not in self._databases:
+            examined = self._databases.get(change.location)
+            if change.is_log and (examined is None or change.may_be_after(examined)):
                 self._examine(change)
         if self._context.policy.excludes and len(list(islice(self._jobs(), 2))) > 1:
             # A fork must not be stored before its parent's excluded turns are known.
@@ -70,7 +73,7 @@ class _Run:
 
     def _examine(self, log: Change) -> None:
         """Queue the log's sessions that may have changed."""
-        index, key = self._index, (log.agent, log.location)
+        index, key, began = self._index, (log.agent, log.location), time.time()
         if not os.path.exists(log.location):
             index.rows("DELETE FROM sources WHERE agent = ? AND path = ?", *key)
             return
@@ -80,8 +83,7 @@ class _Run:
             self._note_problem(*key, describe_failure(log.agent, error))
             return
         if any(versions.values()):
-            # It may come up twice, as itself and as its `-wal`.
-            self._databases.add(log.location)
+            self._databases[log.location] = began
             self._note_problem(*key, None)
         known = dict(
             index.rows("SELECT native_id, version FROM sources WHERE agent = ? AND path = ?", *key)
@@ -134,7 +136,7 @@ class _Run:
 
     def _store(self) -> int:
         """Returns how many sessions have grown."""
-        index, families, grown = self._index, set(), 0
+        index, families, parents, grown = self._index, set(), set(), 0
         for outcome in self._outcomes(store=True):
             if session := outcome.session:
                 indexer.update(index, session, outcome.documents)
@@ -142,6 +144,12 @@ class _Run:
                 family = outcome.job.agent, session.digest.opening or ""
                 if outcome.may_be_fork and len(forks.members(index, *family)) > 1:
                     families.add(family)
+                if outcome.was_amended:
+                    parents.add(session.digest.id)
+                lineage = session.digest.lineage
+                is_new_or_amended = outcome.job.name is None or session.state.amended_until
+                if lineage and lineage.relation == "subagent" and is_new_or_amended:
+                    parents.add(lineage.parent)
             if outcome.has_lost_text:
                 index.remember("needs_scrub", True)
             if outcome.problem:
@@ -149,6 +157,8 @@ class _Run:
             index.save_progress()
         for family in sorted(families):
             forks.resolve(index, *family)
+        for parent in parents:
+            rewinds.pass_on(index, parent)
         return grown
 
     def _give_up(self, job: Job, problem: str) -> None:

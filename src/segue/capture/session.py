@@ -23,6 +23,7 @@ from segue.model.handoff import OWN_WORDS, Origin
 from segue.model.ids import session_id
 from segue.model.times import from_epoch
 from segue.privacy.gate import Gate
+from segue.privacy.masks import MASK_START
 from segue.store import archive, documents, layout
 from segue.store.archive import Session, Source, State
 from segue.store.documents import Document
@@ -39,7 +40,7 @@ class Job(NamedTuple):
     native_id: str
     paths: list[str]
     name: str | None  # in the archive, if it is there
-    weight: int  # roughly, how many bytes are to be read
+    weight: int = 1  # roughly, how many bytes are to be read
 
 
 class Context(NamedTuple):
@@ -55,6 +56,7 @@ class Outcome(NamedTuple):
     may_be_fork: bool = False
     problem: str | None = None
     has_lost_text: bool = False
+    was_amended: bool = False  # by a revision or a retraction
     documents: list[Document] | None = None  # of the whole transcript
 
 
@@ -92,6 +94,7 @@ def describe_failure(agent: str, error: Exception) -> str:
 class _Capture:
     def __init__(self, job: Job, context: Context, store: bool) -> None:
         self._job, self._context, self._store = job, context, store
+        self._agent = AGENTS[job.agent]
         self._written = max(map(os.path.getmtime, job.paths))
         self._session = None
         if job.name:
@@ -101,7 +104,9 @@ class _Capture:
             if self._session
             else Digest(agent=job.agent, native_id=job.native_id)
         )
-        self._cwd = self._stored.cwd
+        # A start folder that is stored masked has to be read from the log again.
+        self._has_masked_cwd = MASK_START in (self._stored.cwd or "")
+        self._cwd = None if self._has_masked_cwd else self._stored.cwd
         self._is_adopted = bool(self._session and self._session.state.adopted)
         # A new session's facts wait here: without a conversation there is nothing to keep.
         self._waiting: list[e.Event] = [archive.header(job.agent, job.native_id)]
@@ -133,16 +138,25 @@ class _Capture:
         # A log that has lost turns may get them back, and then they must be merged, not appended.
         is_whole = not (merge and merge.lacks_turns)
         cursor = reading.cursor.decode() if reading.cursor and is_whole else None
-        session.state.source = Source(job.paths, cursor, screen.cut is not None, reading.problems)
+        session.state.source = Source(
+            job.paths, cursor, screen.cut is not None, reading.problems, self._agent.reader_revision
+        )
         if merge and merge.is_out_of_order and not screen.cut:
             session.rewrite(merge.in_order(session.events()))
         elif screen.cuts_into_stored_turn:
             session.rewrite(_without_last_turn(list(session.events())))
         else:
             session.commit()
-        has_grown, has_lost_text = session.state.size != size, screen.cuts_into_stored_turn
         whole = list(documents.of_transcript(session, self._at_hand)) if self._at_hand else None
-        return Outcome(job, session, has_grown, may_be_fork, None, has_lost_text, whole)
+        return Outcome(
+            job,
+            session,
+            has_grown=session.state.size != size,
+            may_be_fork=may_be_fork,
+            has_lost_text=screen.cuts_into_stored_turn,
+            was_amended=session.state.amended_until > size,
+            documents=whole,
+        )
 
     def _reading(self, from_cursor: bool, screen: Screen) -> Reading:
         reading = Reading(self._job.native_id, self._job.paths)
@@ -150,7 +164,8 @@ class _Capture:
         if (
             from_cursor
             and source.cursor
-            and not self._is_adopted
+            and source.reader_revision == self._agent.reader_revision
+            and not (self._is_adopted or self._has_masked_cwd)
             and (screen.cut or not source.withheld)
         ):
             reading.cursor = source.cursor.encode()
@@ -159,7 +174,7 @@ class _Capture:
 
     def _changes(self, reading: Reading, merge: Merge | None) -> Iterator[list[e.Event]]:
         """What the log has that the archive lacks, past the privacy gate, a batch at a time."""
-        for batch in archive.batches(AGENTS[self._job.agent].reader().read(reading)):
+        for batch in archive.batches(self._agent.reader().read(reading)):
             self._cwd = self._cwd or next((x.cwd for x in batch if type(x) is e.Start), None)
             events = self._context.gate.admit_but_places(_with_facts(batch, self._cwd))
             yield merge.changes(events) if merge else events

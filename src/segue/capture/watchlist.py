@@ -39,6 +39,9 @@ class Change(NamedTuple):
     def is_log(self) -> bool:
         return not self.path.endswith("/")
 
+    def may_be_after(self, moment: float) -> bool:
+        return self.changed + _TIME_GRAIN > moment
+
     @property
     def location(self) -> str:
         """The log that changed. A commit to a database may touch only the `-wal` beside it."""
@@ -60,6 +63,7 @@ def signature(config: Config) -> str:
     return repr(
         (
             __version__,
+            [agent.reader_revision for agent in AGENTS.values()],
             config.get("sessions.exclude_branches"),
             config.get("redact.patterns"),
             config.get("capture.enabled"),
@@ -80,6 +84,12 @@ def is_settled(index: Index, config: Config) -> bool:
 def sweep_is_due(index: Index) -> bool:
     swept = index.setting("swept")
     return swept is not None and not 0 <= time.time() - swept < SWEEP_SECONDS
+
+
+def forget_all(index: Index) -> None:
+    """Every log gets another look. What was found before now no longer holds."""
+    index.execute("DELETE FROM watched; DELETE FROM sources").fetchall()
+    index.remember("scanned", time.time())
 
 
 def note_scan(index: Index, was_sweep: bool) -> None:

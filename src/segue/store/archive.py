@@ -22,6 +22,7 @@ from segue.model.record import Record
 from segue.store import frames
 from segue.store.layout import RECORD, TRANSCRIPT
 
+# Raise it for a new kind of event too: an older Segue would take such a frame for damaged.
 FORMAT = 1
 # Starts the key of each event that Segue adds to those it reads.
 OWN_KEY = "segue:"
@@ -31,6 +32,7 @@ _encoder = msgspec.json.Encoder()
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 # Inside a JSON string the quotes would be escaped, so these match nothing but the fields.
 _AMENDING = (b'{"kind":"retraction"', b'"revised":true')
+_HEADER = b'{"kind":"header"'
 
 
 class Source(Struct, omit_defaults=True):
@@ -41,6 +43,8 @@ class Source(Struct, omit_defaults=True):
     # Whether the cursor has passed turns that a setting kept out.
     withheld: bool = False
     problems: Problems = msgspec.field(default_factory=Problems)
+    # `Agent.reader_revision` when the cursor was saved.
+    reader_revision: int = 0
 
 
 class State(Struct, kw_only=True):
@@ -87,8 +91,7 @@ class Session:
         try:
             with open(paths.sessions(name + RECORD), "rb") as file:
                 data = file.read()
-            if msgspec.json.decode(data, type=_Format).format > FORMAT:
-                raise NewerFormat(file.name)
+            _refuse_if_newer(data, file.name)
             session = cls(name, msgspec.json.decode(data, type=_RecordFile).state)
             return session if os.path.getsize(session.transcript) >= session.state.size else None
         except (FileNotFoundError, UnicodeError, msgspec.DecodeError):
@@ -124,15 +127,20 @@ class Session:
         """The transcript as it was written, amendments and all. A damaged frame has no events."""
         if self.state.size:
             for frame in frames.read(self.transcript, start, self.state.size):
-                self.is_damaged |= frame.lines is None
-                yield frame, self._decode(frame.lines)
+                events = decode(frame, self.transcript)
+                self.is_damaged |= events is None
+                yield (frame._replace(lines=None), []) if events is None else (frame, events)
+
+    def as_written(self) -> Iterator[Event]:
+        """Every event in the file, whether or not it was later revised or rewound."""
+        return (event for _, events in self.stored_frames() for event in events)
 
     def amendments(self) -> dict[str, Event | None]:
         """What finally became of each event that was revised or retracted."""
         outcome: dict[str, Event | None] = {}
         for frame in frames.read(self.transcript, 0, end) if (end := self._amended()) else ():
             if frame.lines and any(sign in frame.lines for sign in _AMENDING):
-                for event in self._decode(frame.lines):
+                for event in decode(frame, self.transcript) or ():
                     if isinstance(event, Retraction):
                         outcome.update(dict.fromkeys(event.keys))
                     elif event.revised:
@@ -203,14 +211,22 @@ class Session:
     def _amended(self) -> int:
         return min(self.state.amended_until, self.state.size)
 
-    def _decode(self, lines: bytes | None) -> list[Event]:
-        try:
-            events = _decoder.decode_lines(lines or b"")
-        except msgspec.DecodeError:
-            raise NewerFormat(self.transcript) from None
-        if events and isinstance(events[0], Header) and events[0].format > FORMAT:
-            raise NewerFormat(self.transcript)
-        return events
+
+def decode(frame: frames.Frame, path: str) -> list[Event] | None:
+    """`None` if the frame is damaged. Only the header can say that a transcript is too new."""
+    if frame.lines is None:
+        return None
+    try:
+        if frame.lines.startswith(_HEADER):
+            _refuse_if_newer(frame.lines.partition(b"\n")[0], path)
+        return _decoder.decode_lines(frame.lines)
+    except (UnicodeError, msgspec.DecodeError):
+        return None
+
+
+def _refuse_if_newer(record_or_header: bytes, path: str) -> None:
+    if msgspec.json.decode(record_or_header, type=_Format).format > FORMAT:
+        raise NewerFormat(path)
 
 
 def header(agent: str, native_id: str) -> Header:

@@ -104,7 +104,9 @@ def on_branches(index: Index, globs: Sequence[str]) -> set[int]:
 
 
 def subagents(index: Index, entry: Entry) -> list[Entry]:
-    return where(index, "top = ? AND n != top", entry.n)
+    """Without those that were rewound, which have nothing left."""
+    has_any = "(messages OR json ->> 'tool_calls' OR json ->> 'file_edits')"
+    return where(index, f"top = ? AND n != top AND {has_any}", entry.n)
 
 
 def continuations(index: Index, entry: Entry) -> list[Entry]:

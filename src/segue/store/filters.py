@@ -79,9 +79,13 @@ _ON_BRANCH = " OR ".join(
     ]
 )
 _CONDITIONS = {
+    # Once a folder is gone, only some logs show that it was a repository.
     "repo_name": """(
         :repo_name COLLATE NOCASE IN (repo, remote, upstream)
         OR lower(substr(repo, -length(:repo_name) - 1)) = lower('/' || :repo_name)
+        OR (repo IS NULL AND home IN (
+            SELECT home FROM sessions WHERE repo = :repo_name AND remote IS NULL
+        ))
     )""",
     "author": "instr(author, :author)",
     "email": "email = :email",

@@ -1,7 +1,7 @@
 """What must not be captured, kept apart from the index because nothing could derive it again.
 
-It holds ids and hashes, never text. A reason is `ERASED`, which is for good, or the setting that
-excluded something, which holds for as long as that setting does.
+It holds ids and hashes, never conversation. A reason is `ERASED`, which is for good, or the branch
+or repository that was excluded, which holds for as long as a setting excludes it.
 """
 
 import json

@@ -1,0 +1,89 @@
+"""Rewinding a subagent with the turn that started it, of which its own log says nothing.
+
+Logs seldom name the call that started a subagent, so this goes by time. The subagent's events stay
+in its transcript, and come back if the turn does.
+"""
+
+from bisect import bisect_right
+
+from msgspec.structs import replace
+
+from segue.model import events as e
+from segue.store import indexer
+from segue.store.archive import OWN_KEY, Session
+from segue.store.index import Index
+
+_KEY = f"{OWN_KEY}rewound-with-parent"
+
+
+def pass_on(index: Index, parent_id: str) -> None:
+    """Make the subagents of a session, at any depth, agree with its rewinds."""
+    waiting = [parent_id]
+    for session_id in waiting:
+        if not (names := _children(index, session_id, "subagent")):
+            continue
+        name = index.one("SELECT name FROM sessions WHERE id = ? AND owner = ''", session_id)
+        if not (name and (parent := Session.load(name)) and parent.state.amended_until):
+            continue
+        turns = _Turns(parent, _children(index, session_id, "fork"))
+        for subagent in filter(None, map(Session.load, names)) if turns.any_amended else ():
+            if changes := turns.changes_for(subagent):
+                subagent.append(changes)
+                subagent.commit()
+                indexer.update(index, subagent)
+                waiting.append(subagent.digest.id)
+
+
+def _children(index: Index, parent_id: str, relation: str) -> list[str]:
+    sql = "SELECT name FROM sessions WHERE parent = ? AND relation = ? AND owner = ''"
+    return index.column(sql, parent_id, relation)
+
+
+class _Turns:
+    """A session's prompts and delegating calls in order of time, rewound or not."""
+
+    def __init__(self, session: Session, forks: list[str]) -> None:
+        self._amendments = session.amendments()
+        self._steps = sorted(filter(_is_step, session.as_written()), key=_time)
+        self.any_amended = any(type(x) is e.Tool and x.key in self._amendments for x in self._steps)
+        # A fork copies a call but not its subagent, so it still needs the original.
+        for fork in filter(None, map(Session.load, forks)) if self.any_amended else ():
+            self._amendments |= {x.key: x for x in fork.events() if x.key in self._amendments}
+
+    def changes_for(self, subagent: Session) -> list[e.Event]:
+        times = sorted(
+            event.at
+            for event in subagent.as_written()
+            if isinstance(event, e.Conversational) and event.at and not event.inherited
+        )
+        position = bisect_right(self._steps, times[0], key=_time) if times else 0
+        call = self._steps[position - 1] if position else None
+        if type(call) is not e.Tool or call.key not in self._amendments:
+            return []
+        later = (x for x in self._steps[position:] if self._amendments.get(x.key, x))
+        # One that worked on into a later turn is part of that turn too.
+        if self._amendments[call.key] or ((step := next(later, None)) and _time(step) < times[-1]):
+            return _revivals(subagent)
+        keys = [x.key for x in subagent.events() if isinstance(x, e.Rewindable | e.Title | e.Link)]
+        return [e.Retraction(key=f"{_KEY}:{subagent.state.size}", keys=keys)] if keys else []
+
+
+def _revivals(subagent: Session) -> list[e.Event]:
+    """The events that went with the parent's turn, and have not come back."""
+    latest: dict[str, e.Event] = {}
+    gone: dict[str, None] = {}
+    for event in subagent.as_written():
+        latest[event.key] = event
+        gone.pop(event.key, None)
+        if type(event) is e.Retraction and event.key.startswith(_KEY):
+            gone |= dict.fromkeys(event.keys)
+    return [replace(latest[key], revised=True) for key in gone if key in latest]
+
+
+def _is_step(event: e.Event) -> bool:
+    is_delegation = type(event) is e.Tool and event.action == "delegate"
+    return bool(event.at) and (is_delegation or type(event) is e.Prompt)
+
+
+def _time(event: e.Event) -> str:
+    return event.at or ""
