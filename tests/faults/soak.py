@@ -75,6 +75,8 @@ class Soak:
         # Amazon Q keeps one chat for each folder.
         folder = self.alice.cwd / (f"part{self.step}" if agent == "amazon-q" else "")
         folder.mkdir(exist_ok=True)
+        # An empty folder may be a submodule that is not checked out, so its sessions stay home.
+        (folder / "notes.txt").touch()
         log = scripted(agent, self.alice, cwd=folder)
         self.logs.append(log.turn(f"Begin word{self.step}"))
         self.begun.append(log)
