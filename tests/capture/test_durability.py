@@ -200,6 +200,21 @@ def test_a_rebuild_restores_damaged_frames_from_the_log(machine):
     assert machine.json("show", log.id, "--transcript") == before
 
 
+def test_a_transcript_without_its_record_and_its_header_keeps_its_other_turns(machine):
+    log = scripted("claude", machine).turn("First")
+    machine.segue("capture")
+    first_turn = log.path.read_bytes()
+    log.turn("Second")
+    machine.segue("capture")
+    log.path.write_bytes(first_turn)
+    with transcript_file(machine, log).open("r+b") as file:
+        file.seek(40)
+        file.write(b"\xff" * 8)
+    for lost in ("*.session.json", "index.db"):
+        next(machine.store.rglob(lost)).unlink()
+    assert sorted(texts(machine, log)) == ["First", "Second"]
+
+
 @pytest.mark.parametrize("line", [b"junk", b'{"kind":"prompt","key":7}', b'{"kind":"\xff"}'])
 def test_a_frame_that_does_not_decode_is_damaged_like_any_other(machine, line):
     log = scripted("claude", machine).turn("First")

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from segue.agents import AGENTS as ALL_AGENTS
 from tests.support.logs import continued, scripted
 from tests.support.machine import SEGUE
 from tests.support.stores import holds, ids, stored_bytes, texts
@@ -233,6 +234,14 @@ def test_a_pattern_does_not_take_a_session_out_of_its_repository(
         assert record["files"] == ["src/[REDACTED:custom]billing.py"]
         log.turn("Go on")
     assert b'"revised"' not in stored_bytes(machine) and b"acmebilling" not in stored_bytes(machine)
+
+
+def test_no_readers_cursor_holds_a_branch_that_a_pattern_masks(machine, shop):
+    machine.segue("config", "set", "redact.patterns", "zebr[a]fish")
+    for agent in ALL_AGENTS:
+        scripted(agent, machine, branch="fix-zebrafish").turn("Hello").shell("make", "ok")
+    assert len(machine.json("list", "--all")) == len(ALL_AGENTS)
+    assert not holds(machine, "zebrafish")
 
 
 def test_exclusions_go_by_real_names_where_a_pattern_masks_them(machine, shop):

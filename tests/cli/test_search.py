@@ -85,6 +85,14 @@ def test_words_are_found_wherever_and_however_they_are_written(session, capfd):
         assert in_process(capfd, "search", query) == [], query
 
 
+def test_a_snippet_shows_a_path_from_the_repositorys_root(machine, shop, session):
+    def snippet(word):
+        return machine.json("search", word)[0]["matches"][0]["snippet"]
+
+    assert snippet("totals").startswith("src/cart/totals.py")
+    assert "shop/" in snippet("shop")
+
+
 def test_words_are_anded_across_the_whole_session(machine):
     log = scripted("claude", machine).turn("It begins with aardvark")
     for _ in range(3):

@@ -83,7 +83,7 @@ def test_a_file_is_replaced_whole_or_left_alone(machine, shop, log):
     assert "git's files" in export(".git/index") and "Segue's own" in export(kept[2])
 
     command = [*SEGUE, "export", log.id, "--format", "html", "-o", "out.md"]
-    full = machine.run("sh", "-c", 'ulimit -f 70; exec "$@"', "sh", *command, status=1)
+    full = machine.run("bash", "-c", 'ulimit -f 35; exec "$@"', "sh", *command, status=1)
     assert "Cannot write out.md (File too large)" in full.stderr
     assert [path.read_bytes() for path in kept] == before
     assert sorted(os.listdir(shop)) == [".git", "README.md", "link.md", "out.md"]

@@ -6,6 +6,7 @@ import pytest
 
 from segue.agents import AGENTS
 from segue.server import schema
+from tests.capture.test_rewound_subagents import delegate
 from tests.support.logs import scripted
 from tests.support.stores import holds, ids, stored_bytes, texts
 from tests.support.workspace import ACME
@@ -168,6 +169,14 @@ def test_rewinds_masks_and_forks_reach_teammates_without_doubling(alice, bob):
     assert not holds(bob, "wrong turning")
     plan = bob.json("resume", fork.id, "--to", "codex", "--no-launch")
     assert plan["edits"] == [{"path": "tax.py", "state": "missing"}]
+
+
+def test_a_subagent_that_is_rewound_after_it_was_sent_goes_for_teammates_too(alice, bob):
+    log = scripted("claude", alice).turn("First")
+    delegate(log, "dropped")
+    assert shared(alice, bob) == {log.id} and bob.json("search", "dropped")
+    log.rewind().turn("Instead")
+    assert shared(alice, bob) == {log.id} and not bob.json("search", "dropped")
 
 
 def test_offline_work_queues(alice, bob, workspace):

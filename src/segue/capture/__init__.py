@@ -98,8 +98,10 @@ def _load_msgspec() -> None:
 def exclusively(progress: Progress) -> Iterator[Index]:
     """The right to write to the archive, and the index to keep in step with it."""
     with _locked(progress):
-        index = Index.open() or Index.create()
-        index.pragma("synchronous", "normal")
+        if index := Index.open():
+            index.pragma("synchronous", "normal")
+        else:
+            index = Index.create()
         index.pragma("cache_size", 256)
         yield index
 

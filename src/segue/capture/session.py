@@ -60,6 +60,10 @@ class Outcome(NamedTuple):
     documents: list[Document] | None = None  # of the whole transcript
 
 
+class _NameTaken(Exception):
+    """A transcript that lost both its record and its header is in no index, but may hold turns."""
+
+
 def capture(job: Job, context: Context, *, store: bool = True) -> Outcome:
     """Whatever is wrong with one log is that log's problem. Only a failure to write is raised."""
     if context.policy.is_erased(session_id(job.agent, job.native_id)):
@@ -69,6 +73,8 @@ def capture(job: Job, context: Context, *, store: bool = True) -> Outcome:
             return _Capture(job, context, store).run(from_cursor=True)
         except StaleCursor:
             return _Capture(job, context, store).run(from_cursor=False)
+        except _NameTaken as taken:
+            return capture(job._replace(name=taken.args[0]), context, store=store)
     except Exception as error:
         return Outcome(job, problem=describe_failure(job.agent, error))
 
@@ -191,6 +197,8 @@ class _Capture:
             events = self._waiting
             began = next((event.at for event in events if event.at), from_epoch(self._written))
             name = self._job.name or layout.name_for(self._stored.id, self._job.agent, began)
+            if not self._job.name and archive.has_a_frame(name):
+                raise _NameTaken(name)
             self._session = Session(name, State(gate=self._context.gate.version))
         root = self._session.digest.root
         written = self._session.append(self._context.gate.mask_places(events, root))

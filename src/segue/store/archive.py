@@ -229,6 +229,12 @@ def _refuse_if_newer(record_or_header: bytes, path: str) -> None:
         raise NewerFormat(path)
 
 
+def has_a_frame(name: str) -> bool:
+    path = paths.sessions(name + TRANSCRIPT)
+    size = os.path.getsize(path) if os.path.exists(path) else 0
+    return size > 0 and any(frame.lines for frame in frames.read(path, 0, size))
+
+
 def header(agent: str, native_id: str) -> Header:
     return Header(key=f"{OWN_KEY}header", format=FORMAT, agent=agent, native_id=native_id)
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _SHORTEST_ID = 6
 _MOST_CANDIDATES = 10
 _SELECT = "SELECT n, name, id, json FROM sessions JOIN records ON session = n"
+# A subagent that was rewound has none.
+HAS_CONVERSATION = "(messages OR json ->> 'tool_calls' OR json ->> 'file_edits')"
 NEWEST_FIRST = "ORDER BY ended_at DESC"
 
 
@@ -104,9 +106,7 @@ def on_branches(index: Index, globs: Sequence[str]) -> set[int]:
 
 
 def subagents(index: Index, entry: Entry) -> list[Entry]:
-    """Without those that were rewound, which have nothing left."""
-    has_any = "(messages OR json ->> 'tool_calls' OR json ->> 'file_edits')"
-    return where(index, f"top = ? AND n != top AND {has_any}", entry.n)
+    return where(index, f"top = ? AND n != top AND {HAS_CONVERSATION}", entry.n)
 
 
 def continuations(index: Index, entry: Entry) -> list[Entry]:

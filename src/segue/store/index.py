@@ -151,7 +151,8 @@ class Index(apsw.Connection):
         index.pragma("page_size", 16384)
         index.pragma("auto_vacuum", "full")
         index.pragma("journal_mode", "wal")
-        index.pragma("synchronous", "normal")
+        # Filling it is quicker so. If a power cut damages it meanwhile, it is built again.
+        index.pragma("synchronous", "off")
         with index.writing():
             index.execute(_SCHEMA).fetchall()
             index.pragma("user_version", VERSION)

@@ -49,8 +49,12 @@ class Highlighter:
         """A match for each term, or one for several, from what was said if they were said."""
         shown: list[Match] = []
         unseen = set(range(len(self._patterns)))
-        for session, number, event in self._candidates(index, hit):
+        for session, root, number, event in self._candidates(index, hit):
             text = _text(event)
+            # A path is shown from the repository's root, unless the match is in what that drops.
+            is_below = root and text.startswith(root + "/") and event["kind"] in ("tool", "edit")
+            if is_below and self._spans(shorter := text[len(root) + 1 :], most=1):
+                text = shorter
             if fresh := [span for span in self._spans(text, most=1) if span[2] in unseen]:
                 snippet = _around(text, *fresh[0][:2])
                 marks = self._spans(snippet)
@@ -60,15 +64,15 @@ class Highlighter:
                 break
         return shown
 
-    def _candidates(self, index: Index, hit: Hit) -> Iterator[tuple[str, int | None, Any]]:
+    def _candidates(self, index: Index, hit: Hit) -> Iterator[tuple[str, str, int | None, Any]]:
         """The events that may match, the most promising first."""
         found = [_frame(index, doc) for doc in hit.docs]
         for is_said, may_match in product((True, False), (self._has_a_clue, _has_accents)):
-            for session, numbers, text in found:
+            for session, root, numbers, text in found:
                 for number, line in zip(numbers, io.BytesIO(text), strict=False):
                     is_wanted = line.startswith(_SAID_STARTS) == is_said and number != HIDDEN
                     if is_wanted and may_match(line):
-                        yield session, None if number == TITLE else number, json.loads(line)
+                        yield session, root, None if number == TITLE else number, json.loads(line)
 
     def _has_a_clue(self, line: bytes) -> bool:
         lowered = line.lower()
@@ -87,13 +91,14 @@ def _has_accents(line: bytes) -> bool:
     return not line.isascii()
 
 
-def _frame(index: Index, doc: int) -> tuple[str, Sequence[int], bytes]:
-    """Its session's id, the numbers of its lines, and the lines."""
-    sql = """SELECT id, name, offset, frames.size, numbers FROM frames, sessions
+def _frame(index: Index, doc: int) -> tuple[str, str, Sequence[int], bytes]:
+    """Its session's id and root, the numbers of its lines, and the lines."""
+    sql = """SELECT id, ifnull(root, ''), name, offset, frames.size, numbers FROM frames, sessions
         WHERE doc = ? AND n = ?"""
-    ((session, name, offset, size, numbers),) = index.rows(sql, doc, doc >> FRAME_BITS)
+    ((session, root, name, offset, size, numbers),) = index.rows(sql, doc, doc >> FRAME_BITS)
     return (
         session,
+        root,
         memoryview(numbers).cast("i"),
         frames.one(paths.sessions(name + TRANSCRIPT), offset, size),
     )

@@ -55,13 +55,16 @@ class Sharing:
         """The sessions that have something to send, the newest first."""
         listings = {(x.repository, x.id): x for x in self._state.listings("author = ?", member)}
         all_sent = self._state.sent()
-        for name, id, top, remote, *here in self._index.rows(
-            "SELECT name, id, top, remote, generation, size FROM sessions"
-            " WHERE owner = '' AND remote NOT NULL AND messages > 0 ORDER BY ended_at DESC"
+        for name, id, top, remote, messages, *here in self._index.rows(
+            "SELECT name, id, top, remote, messages, generation, size FROM sessions"
+            " WHERE owner = '' AND remote NOT NULL ORDER BY ended_at DESC"
         ):
             repository, sent = remote.lower(), all_sent.get(id)
             listing = listings.get((repository, id))
             if not self.may_name(repository) or self.policy.is_erased(id):
+                continue
+            # One that was sent, and then wholly rewound, has its rewind to send.
+            if not (messages or listing):
                 continue
             if listing and _is_settled(listing, sent, (repository, *here)):
                 continue

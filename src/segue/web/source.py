@@ -70,5 +70,6 @@ class Whole:
 
 def children(index: Index, entry: Entry) -> list[Entry]:
     """Without hand-offs that were never continued, and subagents that someone else sent."""
-    condition = "parent = ? AND iif(relation = 'subagent', owner = ?, messages > 0)"
+    own_subagent = f"owner = ? AND {catalog.HAS_CONVERSATION}"
+    condition = f"parent = ? AND iif(relation = 'subagent', {own_subagent}, messages > 0)"
     return catalog.where(index, condition, entry.id, entry.owner)

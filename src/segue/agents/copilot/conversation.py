@@ -23,6 +23,7 @@ from segue.model.events import (
     Thought,
 )
 from segue.model.handoff import OWN_WORDS
+from segue.model.ids import short_hash
 from segue.model.times import timestamp
 
 _MOST_PENDING_CALLS = 200
@@ -41,7 +42,7 @@ _BOOKKEEPING = (
 class Progress(Struct):
     cwd: str | None = None
     model: str | None = None
-    checkout: Checkout | None = None
+    checkout_hash: str = ""
     # For each call without a result: where its event's line is, and its place in that event.
     pending: dict[str, tuple[int, int]] = {}
     # Calls' summaries serve as intents, and are retracted at the first `report_intent`.
@@ -106,8 +107,9 @@ class Conversation:
             commit=context.head_commit or None,
             remote_url=f"https://{host}/{context.repository}" if named else None,
         )
-        if state not in (self._progress.checkout, Checkout(key="")):
-            self._progress.checkout = state
+        digest = short_hash(repr(state))
+        if state != Checkout(key="") and digest != self._progress.checkout_hash:
+            self._progress.checkout_hash = digest
             yield replace(state, key=f"{key}:checkout", at=at)
 
     def _context(self, key: str, at: str | None, data: Data) -> Iterator[Event]:
