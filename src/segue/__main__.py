@@ -20,6 +20,11 @@ def run() -> None:
 
         lookout.post()
         lookout.send()
+    from segue import startup
+
+    startup.load_argparse()
+    if sys.argv[1:2] in (["show"], ["brief"], ["export"]):
+        startup.load_msgspec()
     from segue.cli import main
 
     status = main()

@@ -4,14 +4,13 @@ Finding that nothing has changed is the cost of every read, so the machinery for
 imported only then.
 """
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple
 
 from segue import config as settings
-from segue import files, paths
+from segue import files, paths, startup
 from segue.capture import watchlist
 from segue.capture.watchlist import Change, Findings
 from segue.progress import Progress
@@ -50,7 +49,7 @@ def catch_up_locked(
 ) -> Tally:
     """For a caller that holds the lock already."""
     if not watchlist.is_settled(index, config):
-        _load_msgspec()
+        startup.load_msgspec()
         from segue.capture import run
 
         run.prepare(index, config, progress)
@@ -74,7 +73,7 @@ def _take_in(
     folders: list[Change] = []
     for change in changes:
         if change.is_log:
-            _load_msgspec()
+            startup.load_msgspec()
             from segue.capture import run
 
             return run.run(index, config, progress, chain(folders, [change], changes))
@@ -83,15 +82,6 @@ def _take_in(
         for folder in folders:
             watchlist.remember(index, folder)
     return Tally()
-
-
-def _load_msgspec() -> None:
-    if sys.modules.keys().isdisjoint({"msgspec", "typing_extensions"}):
-        # msgspec loads this if it can, for 10 ms, and needs nothing of it from Python 3.11 on.
-        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-        import msgspec  # noqa: F401
-
-        del sys.modules["typing_extensions"]
 
 
 @contextmanager

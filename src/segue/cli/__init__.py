@@ -44,8 +44,6 @@ COMMANDS = {
 }
 # Skipped, for those who come from tools where these commands are subcommands.
 _OPTIONAL_FIRST_WORDS = ("sessions", "agent-sessions")
-# Segue has no translations, and argparse's search for them takes 1.5 ms.
-vars(argparse)["_"] = lambda message: message
 
 
 class Parser(argparse.ArgumentParser):
