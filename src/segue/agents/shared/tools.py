@@ -74,14 +74,15 @@ def result_of(
 
 def path_of(uri: object) -> str:
     """The path of a URI, which is a string or its components. A plain path stays as it is."""
-    if not isinstance(uri, str):
-        path = loose.text(uri, "path", "fsPath")
-    elif found := re.match(r"[a-z][a-z+-]+://[^/]*", uri):
+    return _path_of(uri if isinstance(uri, str) else loose.text(uri, "path", "fsPath"))
+
+
+@lru_cache
+def _path_of(path: str) -> str:
+    if scheme := re.match(r"[a-z][a-z+-]+://[^/]*", path):
         from urllib.parse import unquote
 
-        path = unquote(uri[found.end() :])
-    else:
-        path = uri
+        path = unquote(path[scheme.end() :])
     return path[1:].replace("/", "\\") if re.match(r"/[A-Za-z]:", path) else path
 
 
