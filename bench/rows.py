@@ -25,6 +25,11 @@ class Row(NamedTuple):
 
 def _first_capture(tool: Tool, corpus: Corpus) -> Trial:
     shutil.rmtree(corpus.home / tool.state, ignore_errors=True)
+    # Or the tool that goes first would fill the page cache for the others.
+    for log in corpus.logs:
+        with open(log, "rb", buffering=0) as file:
+            while file.read(1 << 20):
+                pass
     return Trial(tool.capture())
 
 

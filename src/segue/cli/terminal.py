@@ -47,7 +47,9 @@ def out(line: str = "") -> None:
 
 
 def out_json(text: str) -> None:
-    out(text if text.isascii() else re.sub(_RAW_CONTROLS, lambda m: f"\\u{ord(m[0]):04x}", text))
+    if not text.isprintable():
+        text = re.sub(_RAW_CONTROLS, lambda m: f"\\u{ord(m[0]):04x}", text)
+    out(text)
 
 
 def out_data(data: object) -> None:
