@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from segue import files, lookout, paths
+from segue.errors import SegueError
 from segue.progress import Progress
 from segue.store.catalog import OutOfStep
 from segue.store.index import DAMAGED, UNWRITABLE, CannotWrite, Index
@@ -51,10 +52,15 @@ def _after(report: lookout.Report | None, progress: Progress, warn: Warn) -> Ind
     try:
         return capture.catch_up(progress, found=found)[0]
     except (CannotWrite, ConfigError) as error:
-        if (index := Index.open()) is None:
-            raise
-        warn(f"{error} Answering from the index, which may be behind.")
-        return index
+        return stale_index(error, warn)
+
+
+def stale_index(error: SegueError, warn: Warn) -> Index:
+    """The index as it stands, after `error` stopped a capture. Without one, that is raised."""
+    if (index := Index.open()) is None:
+        raise error
+    warn(f"{error} Answering from the index, which may be behind.")
+    return index
 
 
 def mending(work: Callable[[], T], progress: Progress) -> T:

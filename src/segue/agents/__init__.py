@@ -29,6 +29,9 @@ class _Registry(Mapping[str, "Agent"]):
     def __getitem__(self, name: str) -> "Agent":
         return _load(name, _CLASSES[name])
 
+    def __contains__(self, name: object) -> bool:
+        return name in _CLASSES
+
     def __iter__(self) -> Iterator[str]:
         return iter(_CLASSES)
 

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from msgspec.structs import replace
 
 from segue.model import events as e
-from segue.store import indexer
+from segue.store import catalog, indexer
 from segue.store.archive import OWN_KEY, Session
 from segue.store.index import Index
 
@@ -22,7 +22,7 @@ def pass_on(index: Index, parent_id: str) -> None:
     for session_id in waiting:
         if not (names := _children(index, session_id, "subagent")):
             continue
-        name = index.one("SELECT name FROM sessions WHERE id = ? AND owner = ''", session_id)
+        name = catalog.own_name(index, session_id)
         if not (name and (parent := Session.load(name)) and parent.state.amended_until):
             continue
         turns = _Turns(parent, _children(index, session_id, "fork"))

@@ -16,7 +16,7 @@ from segue.config import Config
 from segue.model.ids import session_id
 from segue.privacy.gate import Gate
 from segue.progress import Progress
-from segue.store import indexer, ledger
+from segue.store import catalog, indexer, ledger
 from segue.store.index import Index
 
 # Below both of these, starting workers costs more than it saves.
@@ -109,9 +109,8 @@ class _Run:
             known = index.column(sql, agent, native_id)
             # The index may have come with a copied home, and name logs of the original.
             logs = [log for log in known if self._root_of(agent, log) and os.path.exists(log)]
-            sql = "SELECT name FROM sessions WHERE id = ? AND owner = ''"
-            name = index.one(sql, session_id(agent, native_id))
             if logs:
+                name = catalog.own_name(index, session_id(agent, native_id))
                 yield Job(agent, native_id, logs, name, weight)
 
     def _root_of(self, agent: str, log: str) -> str | None:

@@ -82,6 +82,13 @@ def by_id(index: Index, session_id: str) -> Entry | None:
     return min(where(index, "id = ?", session_id), key=lambda entry: entry.owner, default=None)
 
 
+def own_name(index: Index, session_id: str) -> str | None:
+    """The session's name in the archive, if it was captured here."""
+    sql = "SELECT name FROM sessions WHERE id = ? AND owner = ''"
+    name: str | None = index.one(sql, session_id)
+    return name
+
+
 def first_prompts(index: Index, entry: Entry) -> list[str]:
     """The first three, each cut to 2,000 characters."""
     sql = "SELECT value FROM records, json_each(first_prompts) WHERE session = ?"

@@ -131,7 +131,7 @@ def _rivals(index: Index, listing: Listing) -> list[Entry]:
 
 def _has_claim(link: Link, index: Index, listing: Listing) -> bool:
     """Whether this author's is the session that the machine holds under its id."""
-    if index.one("SELECT 1 FROM sessions WHERE id = ? AND owner = ''", listing.id):
+    if catalog.own_name(index, listing.id):
         return False
     first = link.state.rows("SELECT author FROM listings WHERE id = ? ORDER BY created", listing.id)
     return bool(first[0][0] == listing.author)

@@ -114,8 +114,7 @@ class Line(Struct, rename="camel", gc=False):
 
     @property
     def blocks(self) -> list[Block]:
-        content = self.message.content if type(self.message) is Message else []
-        return content if type(content) is list else _as_blocks(content)
+        return _as_blocks(self.message.content if type(self.message) is Message else [])
 
 
 LINE = Decoder(Line)

@@ -1,5 +1,6 @@
 """Pairing tool calls with their ends, which a rollout may log once, twice or turns later."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -15,6 +16,8 @@ from segue.model.times import timestamp
 
 _MOST_OPEN_CALLS = 200
 _NESTED = "exec-"
+_USER_COMMAND = "<user_shell_command>"
+_mentions_user_command = re.compile(_USER_COMMAND.encode()).search
 _REFUSALS = (
     "aborted",
     "failed ",
@@ -98,11 +101,11 @@ class Calls:
 
     def user_command(self, line: Line, at: str | None) -> Iterator[Event]:
         """In the legacy dialect, a `!` command shows only in what the model is told about it."""
-        if self._paginated:
+        if self._paginated or not _mentions_user_command(line.payload):
             return
         message = decode(line.payload, Message)
-        told = text_of(message.content) if message.role == "user" else ""
-        if told.startswith("<user_shell_command>"):
+        told = text_of(message.content)
+        if message.role == "user" and told.startswith(_USER_COMMAND):
             command, _, result = told.partition("<command>\n")[2].partition(
                 "\n</command>\n<result>\n"
             )

@@ -1,6 +1,7 @@
 """The parts of a rollout's lines that Segue reads. Payloads are decoded only when needed."""
 
 import re
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -13,7 +14,6 @@ T = TypeVar("T")
 
 _NOTHING = Raw(b"{}")
 _TYPE_FIRST = re.compile(rb'\{"type":"(\w+)"')
-_decoders: dict[type, Decoder[Any]] = {}
 
 
 class Line(Struct, gc=False):
@@ -179,7 +179,7 @@ class OddRecord(Exception):
 
 
 def decode(data: Raw | str, shape: type[T]) -> T:
-    decoder: Decoder[T] = _decoders.get(shape) or _decoders.setdefault(shape, Decoder(shape))
+    decoder: Decoder[T] = _decoder(shape)  # type: ignore[arg-type]
     try:
         return decoder.decode(data)
     except (ValueError, RecursionError, msgspec.DecodeError):
@@ -197,3 +197,8 @@ def type_of(payload: Raw) -> str:
 
 def text_of(parts: list[Part] | None, separator: str = "\n") -> str:
     return separator.join([part.text for part in parts or () if part.text])
+
+
+@cache
+def _decoder(shape: Any) -> Decoder[Any]:
+    return Decoder(shape)

@@ -1,6 +1,5 @@
 """Turning one rollout's lines into events, and telling the thread's own from those it took over."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 
 from segue.agents.codex import sidecars
@@ -46,7 +45,6 @@ _SKIPPED = frozenset(
 _CALLS = ("function", "custom_tool", "local_shell", "web_search", "tool_search", "image_generation")
 _OTHER_TOOLS = ("ImageView", "McpToolCall", "DynamicToolCall", "WebSearch", "ImageGeneration")
 _UUID_LENGTH = 36
-_may_hold_user_command = re.compile(b"<user_shell_command>").search
 # A fork writes its copy in one burst, in seconds.
 _LONGEST_PAUSE_IN_COPY = 1
 
@@ -193,10 +191,7 @@ class Translator:
         return ()
 
     def _message(self, line: Line, at: str | None) -> Iterable[Event]:
-        events = self._messages.model_message(line, at)
-        if _may_hold_user_command(line.payload):
-            events += self._calls.user_command(line, at)
-        return events
+        return [*self._messages.model_message(line, at), *self._calls.user_command(line, at)]
 
     def _call(self, line: Line, at: str | None) -> Iterable[Event]:
         return self._messages.release_prompt() + self._calls.call(line, at)

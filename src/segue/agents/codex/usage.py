@@ -20,7 +20,7 @@ def usage_in(metering: Metering, state: State, at: str | None) -> list[Usage]:
         key=state.next_key("usage"),
         at=at,
         model=metering.model or state.model,
-        input=uncached if uncached > 0 else 0,
+        input=max(0, uncached),
         output=tokens.output_tokens,
         cache_read=tokens.cached_input_tokens,
         cache_write=tokens.cache_write_input_tokens,

@@ -4,13 +4,13 @@ from typing import Any
 
 from rich import filesize
 
-from segue import capture, config
+from segue import capture, config, library
 from segue.agents import AGENTS
 from segue.cli import options, terminal
 from segue.cli.progress import Progress
 from segue.cli.terminal import short_path, styled
 from segue.errors import SegueError
-from segue.store.index import CannotWrite, Index
+from segue.store.index import CannotWrite
 from segue.text import plural
 
 _MOST_LISTED = 20
@@ -34,10 +34,7 @@ def run(arguments: Namespace) -> None:
     try:
         index = capture.check_up(Progress())
     except CannotWrite as error:
-        if (stale := Index.open()) is None:
-            raise
-        terminal.hint(f"{error} Answering from the index, which may be behind.")
-        index = stale
+        index = library.stale_index(error, terminal.hint)
     report = health.report(index, settings, Progress())
     archive = report["archive"]
     if arguments.json:
