@@ -117,6 +117,15 @@ def test_what_people_said_outranks_any_amount_of_tool_output(machine):
     assert ids(machine, "search", "timeout") == [said.id, noise.id]
 
 
+def test_a_session_is_shown_by_its_best_match_not_by_a_subagents_weaker_one(machine):
+    log = scripted("claude", machine).turn("A timeout. " + "And other words. " * 300)
+    machine.segue("capture")
+    log.turn("Timeout, timeout, timeout")
+    log.subagent("A timeout. " + "And other words. " * 30).reply("Done.")
+    (record,) = machine.json("search", "timeout")
+    assert [match["snippet"] for match in record["matches"]] == ["Timeout, timeout, timeout"]
+
+
 def test_search_covers_every_repository_unless_told(machine, shop):
     here = scripted("claude", machine).turn("A needle")
     scripted("claude", machine, cwd=machine.repo("other")).turn("A needle")

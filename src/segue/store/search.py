@@ -72,7 +72,8 @@ class Ranking:
         if not 0 < len(docs) <= _MOST_TO_WEIGH:
             return self._last_of_each_session(docs)
         scores = dict(self._index.rows("SELECT rowid, rank FROM said(?)", term.fts()))
-        best = self._last_of_each_session(sorted(docs, key=scores.__getitem__, reverse=True))
+        worst_first = sorted(docs, key=scores.__getitem__, reverse=True)
+        best = {self._tops.get(doc >> FRAME_BITS, doc >> FRAME_BITS): doc for doc in worst_first}
         for n, doc in best.items():
             self._scores[n] = self._scores.get(n, 0) + scores[doc]
         return best
@@ -87,5 +88,6 @@ class Ranking:
         return docs
 
     def _last_of_each_session(self, docs: list[int]) -> dict[int, int]:
+        """`docs` must be in ascending order."""
         own = {doc >> FRAME_BITS: doc for doc in docs}
         return {self._tops.get(n, n): doc for n, doc in own.items()}
