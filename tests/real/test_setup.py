@@ -31,7 +31,8 @@ def trust_the_hook(machine):
     assert status.of_agents()["codex"]["hook"] == "untrusted"
     with Terminal(machine, "codex") as terminal:
         terminal.wait_for("Hooks need review")
-        terminal.press("Down", "Enter")
+        terminal.press_until("2", "› 2. Trust all")
+        terminal.press("Enter")
         eventually(lambda: status.of_agents()["codex"]["hook"] == "installed")
 
 

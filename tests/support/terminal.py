@@ -38,15 +38,23 @@ class Terminal:
     def coloured_screen(self):
         return self._tmux("capture-pane", "-p", "-e")
 
+    def press_until(self, key, *texts):
+        """Agents discard input just after they draw a dialog, so `key` must be safe to repeat."""
+        return self._watch(texts, lambda: self.press(key), pause=0.5)
+
     def wait_for(self, *texts):
         """The screen, once all of `texts` are on it."""
+        return self._watch(texts, lambda: None, pause=0.1)
+
+    def _watch(self, texts, act, pause):
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while True:
             screen = self._tmux("capture-pane", "-p", "-J")
             if all(text in screen for text in texts):
                 return screen
             assert time.monotonic() < deadline, f"Not all of {texts} appeared:\n{screen.strip()}"
-            time.sleep(0.1)
+            act()
+            time.sleep(pause)
 
     def _tmux(self, *arguments):
         server = (_TMUX, "-u", "-f", "/dev/null", "-S", f"{self._folder.name}/socket")
