@@ -228,6 +228,25 @@ def test_history_gets_commits_and_branches_from_its_commands(machine):
     )
 
 
+@pytest.mark.parametrize(
+    ("command", "is_own"),
+    [
+        ("git commit -am 'Make cd /tmp work'", True),
+        ("(cd /other && make) && git commit -am Fix", True),
+        ("cd src/a && cd ../b && git commit -am Fix", True),
+        ("if git commit -am Fix; then echo done; fi", True),
+        ("cd src && git -C ../../other commit -am Fix", False),
+        ("cd .. && cd other && git commit -am Fix", False),
+        ('cd "$OTHER" && git commit -am Fix', False),
+        ("cat > notes <<EOF\ngit commit -am Fix\nEOF", False),
+    ],
+)
+def test_a_commit_counts_by_the_folder_that_git_ran_in(machine, command, is_own):
+    log = scripted("codex", machine, cwd="/gone/shop").prompt("Commit")
+    log.shell(command, "[main 1234567] Fix\n")
+    assert machine.json("show", log.id)["commits"] == (["1234567"] if is_own else [])
+
+
 def test_a_commit_names_its_branch_unless_it_was_made_elsewhere(machine):
     log = scripted("codex", machine, cwd="/gone/shop", branch=None).prompt("Commit both")
     log.shell("git commit -am Cart", "[cart 1234567] Cart\n")

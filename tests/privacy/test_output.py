@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from segue.model.events import Result, Tool
 from segue.privacy.gate import Gate
+from segue.privacy.spelled_out import without_contents
 
 VIEWING = r"""
 cat src/app.py
@@ -119,6 +120,7 @@ VIEWING += [
     "bash <<EOF\ncat a.py\nEOF",
     "cat <<EOF\n$(cat a.py)\nEOF",
     "git commit -m \"$(cat <<'EOF'\nSay \"it's\nEOF\n)\" && git show",
+    "echo $((1 << 2))\ncat a.py",
     "sudo " * 50 + "ls",
 ]
 
@@ -204,6 +206,12 @@ def test_of_other_tools_only_answers_and_reports_are_kept():
 def test_a_file_view_is_seen_whatever_follows_it(rest):
     assert stored("output", "cat a.py\n" + "".join(rest)) == ""
     assert stored("output", "".join(rest)) in ("", "output")
+
+
+@given(st.lists(st.sampled_from([*"'\"`(){}|;\n ", "$(", "<<", "cd ", "popd", "sh -c ", "tee "])))
+def test_text_for_an_outside_file_is_cut_whatever_follows_it(rest):
+    script = "echo ostrich > /notes\n" + "".join(rest)
+    assert without_contents(script, "/shop", lambda _: False).startswith("echo [left out] >")
 
 
 def test_escapes_go_before_secrets_are_looked_for():

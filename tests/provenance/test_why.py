@@ -159,9 +159,18 @@ def test_pieces_of_lines_and_here_documents(machine, project):
     assert project.writers("refunds.py") == {log.id: [(1, 4)]}
 
 
-def test_a_here_document_goes_where_the_command_has_moved_to(machine, project):
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cd 'the shop' && cat > cart.py <<EOF",
+        "pushd the\\ shop; cat <<EOF | tee cart.py",
+        "cd docs; cd -; echo $((1 << 2))\ncat > 'the shop'/cart.py <<EOF",
+        "(make; cd docs); cd \"$ROOT\"; cat >> 'the shop/cart.py' <<'EOF'",
+    ],
+)
+def test_a_here_document_goes_where_the_command_has_moved_to(machine, project, command):
     (project.root / "the shop").mkdir()
-    project.session().shell(f"cd 'the shop' && cat > cart.py <<EOF\n{TOTAL}EOF").reply("Done.")
+    project.session().shell(f"{command}\n{TOTAL}EOF").reply("Done.")
     project.commit({"the shop/cart.py": TOTAL})
     (piece,) = machine.json("why", "the shop/cart.py")[0]["evidence"]
     assert (piece["path"], piece["match"]) == ("the shop/cart.py", "exact")

@@ -68,16 +68,24 @@ def test_commands_arrive_without_what_they_write_outside_the_repository(alice, b
         "cd ~/shop; cat > tax.py <<EOF\nRATE = 1\nEOF",
         "python - <<EOF > /tmp/out\nprint(1)\nEOF",
         "echo quiet > /dev/null; echo loud >&2; echo 1 | tee docs/../rate",
+        "(cd /tmp; make); pushd /tmp; popd; cd ..; cd -; sh -c 'echo 1 > rate'",
     ]
     cut = [
         "cat > ~/notes <<'EOF'\n@\nEOF\nmake",
         "cd .. && cat <<EOF >> notes\n@\nEOF",
         "echo @ | sudo tee -a /etc/hosts >/dev/null",
         'printf @ > "$HOME/x"; echo kept > y',
+        "cd ..; (cd shop; make); echo @ > notes",
+        "cd ..; pushd shop; make; popd; echo @ > notes",
+        "if cd ..; then LANG=C echo @ > notes; fi",
+        "cd $(mktemp -d) && echo @ > notes",
+        "{ echo @; cat <<EOF\n@\nEOF\n} >> ~/notes",
+        "echo @ | cat | sudo -u root -E tee /etc/hosts",
+        "sudo sh -c @",
     ]
     log = scripted("claude", alice).prompt("Write")
     for command in [*whole, *cut]:
-        log.shell(command.replace("@", "ostrich"))
+        log.shell(command.replace("-c @", "-c 'echo @ > /etc/motd'").replace("@", "ostrich"))
     shared(alice, bob)
     assert texts(bob, log, "tool") == [*whole, *(x.replace("@", "[left out]") for x in cut)]
 
@@ -295,6 +303,7 @@ def test_a_session_whose_commands_may_have_changed_a_private_checkout_stays_home
         ["(cd src; make); TO=../private; touch $TO/x"],
         ["ls ../private/* | xargs rm"],
         ["cd ../private && make"],
+        ["cd ..; (cd shop; ls)", "touch private/plan.md"],
         ["cd ..", "touch private/plan.md"],
     ]
     readers = [

@@ -1,45 +1,68 @@
 """Commits and branch switches, as the git commands of a session show them."""
 
-import os
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from segue.model.events import Checkout, Commit, Event, Result, Tool
+from segue.shell.steps import Place, Step, steps
 from segue.store.archive import OWN_KEY
 
-_GIT = r"(?:^|[;&|(\n]|\w=\S*)\s*git\s+(?:-[cC]\s+\S+\s+|--\S+\s+)*"
-_COMMITS = _GIT + r"(commit|cherry-pick|revert)\b"
-_SWITCHES = _GIT + r"(?:checkout|switch)\b"
-_CREATES_BRANCH = _SWITCHES + r"(?:\s+-[-\w]+)*?\s+-q?[bBcC]\s+['\"]?(\w[\w./@+-]*)(?:['\"\s;&]|$)"
-_ELSEWHERE = r"(?:\bcd|\bpushd|\bgit\s+-C)\s+(\"[^\"]+\"|'[^']+'|[^\s;&|]+)"
+_COMMITTING = ("commit", "cherry-pick", "revert")
+_SWITCHING = ("checkout", "switch")
+_VERBS = _COMMITTING + _SWITCHING
+_CREATES_BRANCH = r"(?:-[-\w]+ )*?-q?[bBcC] (\w[\w./@+-]*)(?: |$)"
 _COMMITTED = r"(?m)^\[(detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,64})\] (.*)"
 _SWITCHED = r"(?m)^(?:Switched to|Already on)[a-z ]* '(\S+)'|^(HEAD is now at) [0-9a-f]{7}"
 
 
+class _Git(NamedTuple):
+    verb: str
+    arguments: list[str]
+    folder: Place
+
+
 def git_facts(tool: Tool, result: Result, cwd: str | None) -> list[Event]:
-    if tool.action != "shell" or "git" not in tool.text or _leaves(tool, cwd):
+    text = tool.text
+    if tool.action != "shell" or "git" not in text or not any(verb in text for verb in _VERBS):
         return []
-    return [*_switches(tool, result), *_commits(tool, result)]
+    here = Place(cwd or "/?")
+    run = (_git(step) for step in steps(text, here.at(tool.folder or ".").path))
+    calls = [call for call in run if call and call.verb in _VERBS]
+    # The output does not say which of several repositories a line is about.
+    if not all(_is_near(call.folder, here) for call in calls):
+        return []
+    return [
+        *_switches([call for call in calls if call.verb in _SWITCHING], result),
+        *_commits([call for call in calls if call.verb in _COMMITTING], result),
+    ]
 
 
-def _leaves(tool: Tool, cwd: str | None) -> bool:
-    """Whether the command runs in, or turns to, a folder that may be another repository."""
-    here = os.path.join(cwd or "/?", "")
-    for target in (".", *(path.strip("\"'") for path in re.findall(_ELSEWHERE, tool.text))):
-        there = os.path.join(os.path.normpath(os.path.join(here, tool.folder or "", target)), "")
-        if target[:1] in "~$" or not (there.startswith(here) or here.startswith(there)):
-            return True
-    return False
+def _git(step: Step) -> _Git | None:
+    words, folder = iter(step.arguments if step.program == "git" else ()), step.folder
+    for word in words:
+        if word == "-C":
+            folder = folder.at(next(words, "."))
+        elif word == "-c":
+            next(words, None)
+        elif not word.startswith("-"):
+            return _Git(word, list(words), folder)
+    return None
 
 
-def _switches(tool: Tool, result: Result) -> Iterator[Checkout]:
-    if "checkout" not in tool.text and "switch" not in tool.text:
-        return
-    if not re.search(_SWITCHES, tool.text):
+def _is_near(there: Place, here: Place) -> bool:
+    """A folder that is neither above nor below may be in another repository."""
+    above, below = sorted(x.path.replace("\\", "/").rstrip("/") + "/" for x in (there, here))
+    return there.is_known and below.startswith(above)
+
+
+def _switches(calls: list[_Git], result: Result) -> Iterator[Checkout]:
+    if not calls:
         return
     branches = [name or None for name, _ in re.findall(_SWITCHED, result.text)]
     if not branches and not result.failed:
-        branches = re.findall(_CREATES_BRANCH, tool.text)
+        created = (re.match(_CREATES_BRANCH, " ".join(call.arguments)) for call in calls)
+        branches = [found[1] for found in created if found]
     for position, branch in enumerate(branches):
         yield _on_branch(branch, f"switch:{position}", result)
 
@@ -55,14 +78,11 @@ def _on_branch(branch: str | None, name: str, result: Result) -> Checkout:
     )
 
 
-def _commits(tool: Tool, result: Result) -> Iterator[Checkout | Commit]:
+def _commits(calls: list[_Git], result: Result) -> Iterator[Checkout | Commit]:
     """A quiet commit has no `sha` yet. The reflog supplies it, or it is dropped."""
-    if not any(word in tool.text for word in ("commit", "cherry-pick", "revert")):
+    if all("--dry-run" in call.arguments for call in calls):
         return
-    if not re.search(_COMMITS, tool.text):
-        return
-    did_nothing = "--dry-run" in tool.text or re.search("nothing (added )?to commit", result.text)
-    is_quiet = not (result.failed or did_nothing)
+    is_quiet = not (result.failed or re.search("nothing (added )?to commit", result.text))
     printed = re.findall(_COMMITTED, result.text) or ([("", "", "")] if is_quiet else [])
     for position, (branch, sha, subject) in enumerate(printed):
         if branch not in ("", "detached HEAD"):

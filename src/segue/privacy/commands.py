@@ -8,8 +8,8 @@ import re
 from functools import lru_cache
 
 from segue.privacy import secret_files
-from segue.privacy.shell import Command, parse, program_of
 from segue.privacy.viewers import VERSION_CONTROL, VIEWERS, prints_a_file, prints_a_revision
+from segue.shell.syntax import Command, is_assignment, parse, program_of, without_lead
 
 
 def _names(names: str) -> frozenset[str]:
@@ -17,7 +17,6 @@ def _names(names: str) -> frozenset[str]:
 
 
 _DEEPEST = 6
-_KEYWORDS = _names("! if then elif else while until do")
 # These run the command that follows their options.
 _WRAPPERS = _names(
     "sudo doas env time timeout nice ionice nohup command builtin exec stdbuf busybox watch wsl"
@@ -83,7 +82,7 @@ _is_one_plain_command = re.compile(r"(?:[\w ./=:,@%+*~-]++|'[\w./=:,@%+*~|^-]++'
 def may_keep_output(script: str) -> bool:
     if _is_one_plain_command(script):
         words = script.replace("'", "").split()
-        return bool(words) and not _prints(_without_lead(words), [], False, 0)
+        return bool(words) and not _prints(without_lead(words), [], False, 0)
     return bool(script.strip()) and not _reveals(script, 0)
 
 
@@ -94,7 +93,7 @@ def _reveals(script: str, depth: int) -> bool:
     captured = echoes_variable = False
     has_substitution = "$(" in script
     for command in parse(script):
-        words = _without_lead(command.words)
+        words = without_lead(command.words)
         program = program_of(words[0]) if words else ""
         if has_substitution:
             captured |= any(_substitution_reveals(word, depth) for word in command.words)
@@ -176,18 +175,6 @@ def _prints(words: list[str], inputs: list[str], has_input: bool, depth: int) ->
     return _prints(wrapped, inputs, has_input and program not in ("xargs", "parallel"), depth + 1)
 
 
-def _without_lead(words: list[str]) -> list[str]:
-    """The words from the program's name on."""
-    start = 2 if len(words) > 1 and words[1] == "=" else 0  # PowerShell's `$lines = ...`
-    while start < len(words) and (words[start] in _KEYWORDS or _is_assignment(words[start])):
-        start += 1
-    return words[start:]
-
-
-def _is_assignment(word: str) -> bool:
-    return "=" in word and word.partition("=")[0].isidentifier()
-
-
 def _after_options(arguments: list[str]) -> list[str]:
     for index, word in enumerate(arguments):
         if re.fullmatch(r"(?i)-[eilux]*c[eilux]*|-command|/c", word):
@@ -202,7 +189,7 @@ def _wrapped(arguments: list[str]) -> list[str]:
         may_be_value = previous.startswith("-") and previous != "--" and "=" not in previous
         if previous not in ("--from", "--with", "--project", "--directory") and (
             program_of(word).rstrip("0123456789.") in _KNOWN
-            or not (may_be_value or word[:1] in "-0123456789" or _is_assignment(word))
+            or not (may_be_value or word[:1] in "-0123456789" or is_assignment(word))
         ):
             return arguments[index:]
         previous = word

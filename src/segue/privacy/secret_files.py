@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from segue.model.events import Edit
 from segue.privacy.masks import Secret, masked, to_bytes
-from segue.privacy.shell import Command, parse, program_of
+from segue.shell.syntax import Command, parse, program_of
 
 _ENV_NAMES = r"\.env(?:rc)?|\.flaskenv|\.dev\.vars"
 _KEY_NAMES = (

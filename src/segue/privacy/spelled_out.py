@@ -1,14 +1,13 @@
 """Files whose contents a command spells out, as `cat > FILE <<EOF` and `echo … >> FILE` do."""
 
-import posixpath
 from collections.abc import Callable
 
-from segue.model.files import is_absolute
-from segue.privacy.shell import Command, Span, parse, program_of
+from segue.shell.steps import Step, steps
+from segue.shell.syntax import Command, Span
 
 _LEFT_OUT = "[left out]"
-_LEADS = ("sudo", "then", "else", "do")
 _PRINTERS = ("echo", "printf")
+_COPIERS = ("cat", "tee")
 
 
 def without_contents(script: str, folder: str, is_inside: Callable[[str], object]) -> str:
@@ -16,17 +15,9 @@ def without_contents(script: str, folder: str, is_inside: Callable[[str], object
     if ">" not in script and "tee" not in script:
         return script
     spans: set[Span] = set()
-    for command in parse(script):
-        program, arguments = _invocation(command)
-        operands = [word for word in arguments if not word.startswith("-")]
-        if program in ("cd", "pushd"):
-            folder = _below(folder, operands[0] if operands else "~")
-        targets = [command.writes_to, *(operands if program == "tee" else ())]
-        files = [_below(folder, x) for x in targets if x and not x.startswith("/dev/")]
-        if not all(map(is_inside, files)):
-            spans.update(_contents(command))
-            if program == "tee" and command.source:
-                spans.update(_contents(command.source))
+    for step in _writing_outside(list(steps(script, folder)), is_inside):
+        if contents := _contents(step):
+            spans.update([step.quoted_at] if step.quoted_at else contents)
     kept, position = [], 0
     for start, end in sorted(spans):
         kept += [script[position:start], _LEFT_OUT + "\n" * script.endswith("\n", start, end)]
@@ -34,23 +25,23 @@ def without_contents(script: str, folder: str, is_inside: Callable[[str], object
     return "".join([*kept, script[position:]])
 
 
-def _invocation(command: Command) -> tuple[str, list[str]]:
-    words = command.words[bool(command.words) and command.words[0] in _LEADS :]
-    return program_of(words[0]) if words else "", words[1:]
+def _writing_outside(every: list[Step], is_inside: Callable[[str], object]) -> list[Step]:
+    """Directly, through a pipe that only copies, or as part of a group that does."""
+    found: set[Command] = set()
+    for step in reversed(every):
+        if not all(file.is_known and is_inside(file.path) for file in step.outputs()):
+            found.add(step.command)
+        if step.command in found and step.command.source and step.program in _COPIERS:
+            found.add(step.command.source)
+    for step in every:
+        if step.command.outer in found and not step.command.writes_to:
+            found.add(step.command)
+    return [step for step in every if step.command in found]
 
 
-def _contents(command: Command) -> list[Span]:
+def _contents(step: Step) -> list[Span]:
     """What any other program is given is its input, and not the file."""
-    program, arguments = _invocation(command)
-    if program in _PRINTERS:
-        return command.spans[len(command.spans) - len(arguments) :]
-    return command.inputs if program in ("cat", "tee") else []
-
-
-def _below(folder: str, word: str) -> str:
-    """What a variable names is unknown, and so counts as outside."""
-    if word.startswith("~/"):
-        return posixpath.expanduser(word)
-    if word.startswith(("~", "$")):
-        return "~"
-    return word if is_absolute(word) else posixpath.join(folder, word)
+    spans = step.command.spans
+    if step.program in _PRINTERS:
+        return spans[len(spans) - len(step.arguments) :]
+    return step.command.inputs if step.program in _COPIERS else []

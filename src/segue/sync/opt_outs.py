@@ -13,10 +13,11 @@ from segue.git.identity import Identity
 from segue.model.events import Notice, Tool
 from segue.model.ids import short_hash
 from segue.privacy.gate import Gate
+from segue.shell.steps import LONGEST_PATH
 from segue.store.archive import Session
 from segue.store.checkouts import former_remotes
 from segue.store.index import UNWRITABLE, Index
-from segue.sync.shell_writes import LONGEST_PATH, possible_writes
+from segue.sync.shell_writes import possible_writes
 from segue.sync.state import State
 
 _SETTING = "sync.enabled"

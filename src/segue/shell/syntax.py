@@ -9,34 +9,43 @@ from typing import TypeAlias
 
 Span: TypeAlias = tuple[int, int]
 
+# Its `<<` is a shift, and opens no heredoc.
+_ARITHMETIC = r"\$?\(\([^()`]*+\)\)"
 _TOKEN = re.compile(
     r"(?s)(?:[ \t\r]|\\\n)*+(?:"
     r"(?P<redirect>(?:\d|&)?(?:<<<|<<-?|>>|>\||[<>]&?)(?!\())"
-    r"|(?P<open>[$<>]?\(|\{(?=\s)|`)"
+    rf"|(?P<open>(?!{_ARITHMETIC})[$<>]?\(|\{{(?=\s)|`)"
     r"|(?P<end>\|\||\|&?|&&?|[;\n)}])"
     r"|(?P<comment>#[^\n]*)"
-    r"""|(?P<word>(?:[^\s'"\\|&;<>()`$]++|\$(?!\()|\\.?|'[^']*+'?|"""
+    rf"""|(?P<word>(?:[^\s'"\\|&;<>()`$]++|{_ARITHMETIC}|\$(?!\()|\\.?|'[^']*+'?|"""
     # A heredoc in a substitution, the usual way to pass a commit message, may hold any quotes.
     r""""(?:\$\(cat <<-? ?['"]?(?P<tag>\w++).*?(?:\n(?P=tag)\b|\Z)|[^"\\]|\\.?)*+"?)++)"""
     r"|.|\Z)"
 )
+_KEYWORDS = frozenset(["!", "if", "then", "elif", "else", "while", "until", "do"])
+_SUBSTITUTIONS = ("$(", "`")
 _CLOSERS = {"{": "}", "`": "`"}
 _QUOTING = r"""(?s)'([^']*)'?|"((?:[^"\\]|\\.)*+)"?|\\([^\w.])"""
 
 
 class Command:
-    def __init__(self, outer: "Command | None" = None, substituted: bool = False) -> None:
+    def __init__(self, outer: "Command | None" = None, bracket: str = "") -> None:
         self.words: list[str] = []
         self.spans: list[Span] = []
         # The command in whose brackets this one stands.
-        self.outer = outer
+        self.outer, self.bracket = outer, bracket
+        # The nearest such command whose brackets start another shell, as braces do not.
+        self.subshell: Command | None = outer.subshell if outer and bracket == "{" else outer
         # The command that is piped into this one.
         self.source: Command | None = outer.source if outer else None
         self.piped = False
         # Its output becomes part of another command: `$(...)`.
-        self.substituted = substituted
+        self.substituted: bool = bracket in _SUBSTITUTIONS or bool(outer and outer.substituted)
+        # Such a command stands among its words, and leaves no word there.
+        self.has_substitution = False
         self.reads_file = False
         self.writes_to: str | None = None
+        self.appends = False
         # Heredocs and here-strings.
         self.inputs: list[Span] = []
 
@@ -64,7 +73,7 @@ def parse(script: str) -> list[Command]:
             elif redirect == "<":
                 command.reads_file = word != "/dev/null"
             elif redirect.lstrip("1&") in (">", ">>", ">|"):
-                command.writes_to = word
+                command.writes_to, command.appends = word, redirect.endswith(">>")
             redirect = ""
         elif kind == "redirect":
             redirect = text
@@ -72,7 +81,8 @@ def parse(script: str) -> list[Command]:
             command = suspended.pop()[0]
         elif kind == "open":
             suspended.append((command, _CLOSERS.get(text, ")")))
-            command = Command(command, command.substituted or text in ("$(", "`"))
+            command.has_substitution |= text in _SUBSTITUTIONS
+            command = Command(command, text)
             commands.append(command)
             redirect = ""
         elif kind == "end":
@@ -82,7 +92,7 @@ def parse(script: str) -> list[Command]:
                 heredocs = []
                 if command is commands[-1] and not command.words and command.source:
                     continue
-            previous, command = command, Command(command.outer, command.substituted)
+            previous, command = command, Command(command.outer, command.bracket)
             if text in ("|", "|&"):
                 previous.piped, command.source = True, previous
             commands.append(command)
@@ -94,6 +104,18 @@ def parse(script: str) -> list[Command]:
 def program_of(word: str) -> str:
     name = word.rpartition("/")[2].rpartition("\\")[2]
     return name.lower().removesuffix(".exe")
+
+
+def without_lead(words: list[str]) -> list[str]:
+    """The words from the program's name on."""
+    start = 2 if len(words) > 1 and words[1] == "=" else 0  # PowerShell's `$lines = ...`
+    while start < len(words) and (words[start] in _KEYWORDS or is_assignment(words[start])):
+        start += 1
+    return words[start:]
+
+
+def is_assignment(word: str) -> bool:
+    return "=" in word and word.partition("=")[0].isidentifier()
 
 
 def _read_heredoc(script: str, start: int, tag: str, reader: Command) -> int:

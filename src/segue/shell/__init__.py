@@ -1,0 +1,1 @@
+"""What the shell commands of a session say, read without running them."""
