@@ -327,6 +327,25 @@ def test_a_session_whose_commands_may_have_changed_a_private_checkout_stays_home
     assert shared(alice, bob) == harmless
 
 
+def test_the_status_says_why_a_session_stays_home(alice, bob, shop):
+    private = alice.repo("private", "git@github.com:alice/private.git")
+    alice.segue("config", "set", "sync.enabled", "false", cwd=private)
+    (shop / "empty").mkdir()
+    logs = {
+        "sync_off": scripted("claude", alice).turn("Writes").shell("touch ../private/a"),
+        "excluded_branch": scripted("claude", alice, branch="hr/pay").turn("Pay"),
+        "uncertain_repository": scripted("claude", alice, cwd=shop / "empty").turn("Starts"),
+    }
+    fine = scripted("claude", alice).turn("Fine")
+    alice.segue("list")
+    alice.segue("config", "set", "sessions.exclude_branches", "hr/*")
+    assert shared(alice, bob) == {fine.id}
+    status = alice.json("sync", "--status")
+    assert (status["pending"], status["kept_home"]) == (0, {x.id: why for why, x in logs.items()})
+    said = f"1 session ({logs['excluded_branch'].id[:8]}) ran on a branch in sessions.exclude"
+    assert said in alice.segue("sync", "--status").stdout
+
+
 def test_a_mask_in_a_folder_or_branch_does_not_hide_an_exclusion(alice, bob):
     private = alice.repo("zebra", "git@github.com:acme/zebra.git")
     alice.segue("config", "set", "sync.enabled", "false", cwd=private)

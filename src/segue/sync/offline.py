@@ -1,7 +1,7 @@
 """What has been shared and what waits to be, answered without the network."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from segue.config import Repo
 from segue.store.index import UNWRITABLE, Index
 from segue.sync import removals
 from segue.sync.account import Account
-from segue.sync.sharing import Sharing
+from segue.sync.sharing import Reason, Sharing
 from segue.sync.state import State
 from segue.wire.patterns import covers
 
@@ -26,6 +26,8 @@ class Status(NamedTuple):
     patterns: Sequence[str] = ()
     # Covered by the workspace, and waiting for the user's yes.
     unconfirmed: Sequence[str] = ()
+    # The sessions of shared repositories that are not sent, by id.
+    kept_home: Mapping[str, Reason] = {}
 
 
 def status(index: Index, account: Account) -> Status:
@@ -35,17 +37,18 @@ def status(index: Index, account: Account) -> Status:
         state = State(read_only=True)
     with closing(state):
         covered, closed = state.recall("patterns") or [], state.recall("closed") or []
-        due = Sharing(config.load(), index, state, account.confirmed).due(account.member)
+        sharing = Sharing(config.load(), index, state, account.confirmed)
+        unsent = sum(each.repository not in closed for each in sharing.due(account.member))
         return Status(
             account.url,
             account.member,
-            sum(each.repository not in closed for each in due)
-            + len(removals.due(state, account.member)),
+            unsent + len(removals.due(state, account.member)),
             state.recall("last_success"),
             state.recall("last_error"),
             state.recall("last_error_at"),
             [pattern for pattern in covered if pattern in account.confirmed],
             [pattern for pattern in covered if pattern not in account.confirmed],
+            sharing.kept_home,
         )
 
 

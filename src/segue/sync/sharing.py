@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from segue.capture.checkouts import Checkouts
 from segue.capture.policy import Policy
@@ -20,6 +20,10 @@ from segue.sync.opt_outs import OptOuts
 from segue.sync.state import Sent, State
 from segue.wire.messages import Listing
 from segue.wire.patterns import covers, is_repository
+
+Reason = Literal[
+    "sync_off", "excluded_branch", "unknown_branch", "uncertain_repository", "incomplete"
+]
 
 
 class Due(NamedTuple):
@@ -47,6 +51,8 @@ class Sharing:
         checkouts, clones, covered = Checkouts(), _clones(index), state.recall("patterns") or ()
         self._opt_outs = OptOuts(config, index, state, checkouts, clones)
         self._boundaries = Boundaries(checkouts, clones)
+        # What `due` has passed over in repositories that are shared, by id.
+        self.kept_home: dict[str, Reason] = {}
         self.may_name = cache(
             lambda name: is_repository(name) and covers(confirmed, name) and covers(covered, name)
         )
@@ -70,9 +76,12 @@ class Sharing:
                 continue
             if not (session := Session.load(name)):
                 continue
-            if self._may_leave(session, top, repository):
+            if not (reason := self._reason_to_stay(session, top, repository)):
                 yield Due(session, repository, listing, sent)
-            elif listing and listing.head and not _has_masks(sent, session):
+                continue
+            if not _is_subagent(session.digest):
+                self.kept_home[id] = reason
+            if listing and listing.head and not _has_masks(sent, session):
                 yield Due(session, repository, listing, sent, masks_only=True)
 
     def switched_off(self, among: Collection[str], repo: Repo | None) -> set[str]:
@@ -94,29 +103,30 @@ class Sharing:
         owns = partial(self._boundaries.owns, repository)
         return Outbound(self.gate, repository, digest.cwd, owns, self.may_name)
 
-    def _may_leave(self, session: Session, top: int, repository: str) -> bool:
+    def _reason_to_stay(self, session: Session, top: int, repository: str) -> Reason | None:
         """A session and its subagents stay home together."""
         digest = session.digest
         if not digest.repository or (digest.repository.remote or "").lower() != repository:
-            return False
+            return "uncertain_repository"
         family = [session]
         for name in self._index.column(
             "SELECT name FROM sessions WHERE top = ? AND id != ?", top, digest.id
         ):
             if not (relative := Session.load(name)):
-                return False
+                return "incomplete"
             family.append(relative)
         parents = [member.digest for member in family if not _is_subagent(member.digest)]
         branches = (branch for member in family for branch in member.digest.branches)
-        return (
-            bool(parents)
-            and not any(map(self.policy.against_branch, branches))
-            and not any(map(self._opt_outs.keep_home, family))
-            and all(map(self._is_placed, (digest, *parents)))
-        )
+        if not parents:
+            return "incomplete"
+        if any(map(self.policy.against_branch, branches)):
+            return "excluded_branch"
+        if any(map(self._opt_outs.keep_home, family)):
+            return "sync_off"
+        return next(filter(None, map(self._doubt_about, (digest, *parents))), None)
 
-    def _is_placed(self, digest: Digest) -> bool:
-        """Whether it is known to be in a repository, and on branches, that are shared."""
+    def _doubt_about(self, digest: Digest) -> Reason | None:
+        """Unless it is known to be in a repository, and on branches, that are shared."""
         remote = ((digest.repository and digest.repository.remote) or "").lower()
         is_branch_unknown = (
             digest.has_turn_on_unknown_branch
@@ -124,8 +134,9 @@ class Sharing:
             or any(MASK_START in branch for branch in digest.branches)
         )
         if is_branch_unknown and self._config.get("sessions.exclude_branches"):
-            return False
-        return self.may_name(remote) and self._is_really_in(remote, digest)
+            return "unknown_branch"
+        is_placed = self.may_name(remote) and self._is_really_in(remote, digest)
+        return None if is_placed else "uncertain_repository"
 
     def _is_really_in(self, repository: str, digest: Digest) -> bool:
         """Git may have to search all history to say no, so a no is kept until the next check."""

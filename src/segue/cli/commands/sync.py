@@ -6,9 +6,18 @@ from segue.cli.progress import current_index
 from segue.sync import account
 from segue.text import plural, printable
 
+_REASONS = {
+    "sync_off": "ran in or changed a repository whose sync.enabled is false",
+    "excluded_branch": "ran on a branch in sessions.exclude_branches",
+    "unknown_branch": "ran on an unknown branch, while sessions.exclude_branches is set",
+    "uncertain_repository": "ran in a folder that may have been another checkout",
+    "incomplete": "could not be read whole; run `segue doctor`",
+}
+_MOST_NAMED = 3
+
 
 def configure(parser: ArgumentParser) -> None:
-    help = "only show what is pending, the last success and the last error"
+    help = "only show what is pending or kept home, the last success and the last error"
     parser.add_argument("--status", action="store_true", help=help)
     help = "first take back the uploads of repositories whose sync.enabled is false"
     parser.add_argument("--withdraw", action="store_true", help=help)
@@ -50,5 +59,10 @@ def _status(as_json: bool) -> None:
     }
     for label, text in lines.items():
         terminal.out(terminal.styled(f"{label:<14}", "bold") + printable(text))
+    for reason, words in _REASONS.items():
+        if ids := [id[:8] for id, its in status.kept_home.items() if its == reason]:
+            named = ", ".join(ids[:_MOST_NAMED] + ["…"] * (len(ids) > _MOST_NAMED))
+            text = f"{plural(len(ids), 'session')} ({named}) {words}"
+            terminal.out(terminal.styled(f"{'Kept home':<14}", "bold") + text)
     if status.unconfirmed:
         terminal.hint(f"Waiting for your yes in `segue sync`: {', '.join(status.unconfirmed)}")
