@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from segue.store.index import FRAME_BITS, Index
+from segue.store.lines import Lines
 from segue.store.search import HIDDEN
-from segue.store.written import lines_of
 
 
 class Outline:
@@ -51,5 +51,5 @@ class Outline:
         if (doc := self._doc_by_number.get(number)) is None:
             return None
         if (doc, kinds) not in self._lines:
-            self._lines[doc, kinds] = dict(lines_of(self._index, doc, *kinds))
+            self._lines[doc, kinds] = dict(Lines.read(self._index, doc).of_kinds(*kinds))
         return json.loads(line) if (line := self._lines[doc, kinds].get(number)) else None

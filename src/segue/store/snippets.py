@@ -1,17 +1,14 @@
 """Where in a session a query matches. The index holds no text, so this reads one frame per term."""
 
-import io
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice, product
 from typing import Any, NamedTuple
 
-from segue import paths
-from segue.store import frames
-from segue.store.index import FRAME_BITS, Index
-from segue.store.layout import TRANSCRIPT
+from segue.store.index import Index
+from segue.store.lines import Lines, starts_of
 from segue.store.query import Query, folded
 from segue.store.search import HIDDEN, TITLE, Hit
 from segue.text import printable
@@ -19,8 +16,7 @@ from segue.text import printable
 _MOST_MATCHES = 3
 _MOST_HIGHLIGHTS = 4
 _BEFORE, _AFTER = 50, 110
-_SAID_KINDS = ("prompt", "reply", "question", "title")
-_SAID_STARTS = tuple(b'{"kind":"%s"' % kind.encode() for kind in _SAID_KINDS)
+_SAID_STARTS = starts_of("prompt", "reply", "question", "title")
 
 
 class Match(NamedTuple):
@@ -66,13 +62,14 @@ class Highlighter:
 
     def _candidates(self, index: Index, hit: Hit) -> Iterator[tuple[str, str, int | None, Any]]:
         """The events that may match, the most promising first."""
-        found = [_frame(index, doc) for doc in hit.docs]
+        found = [Lines.read(index, doc) for doc in hit.docs]
         for is_said, may_match in product((True, False), (self._has_a_clue, _has_accents)):
-            for session, root, numbers, text in found:
-                for number, line in zip(numbers, io.BytesIO(text), strict=False):
+            for frame in found:
+                for number, line in frame.numbered():
                     is_wanted = line.startswith(_SAID_STARTS) == is_said and number != HIDDEN
                     if is_wanted and may_match(line):
-                        yield session, root, None if number == TITLE else number, json.loads(line)
+                        shown = None if number == TITLE else number
+                        yield frame.session, frame.root, shown, json.loads(line)
 
     def _has_a_clue(self, line: bytes) -> bool:
         lowered = line.lower()
@@ -89,19 +86,6 @@ class Highlighter:
 
 def _has_accents(line: bytes) -> bool:
     return not line.isascii()
-
-
-def _frame(index: Index, doc: int) -> tuple[str, str, Sequence[int], bytes]:
-    """Its session's id and root, the numbers of its lines, and the lines."""
-    sql = """SELECT id, ifnull(root, ''), name, offset, frames.size, numbers FROM frames, sessions
-        WHERE doc = ? AND n = ?"""
-    ((session, root, name, offset, size, numbers),) = index.rows(sql, doc, doc >> FRAME_BITS)
-    return (
-        session,
-        root,
-        memoryview(numbers).cast("i"),
-        frames.one(paths.sessions(name + TRANSCRIPT), offset, size),
-    )
 
 
 def _text(event: dict[str, Any]) -> str:

@@ -7,16 +7,14 @@ Like a search, this loads no msgspec.
 import json
 import os
 import re
-from array import array
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from segue import paths
 from segue.git.identity import Identity
 from segue.model.files import is_absolute, relative
-from segue.store import checkouts, frames, heredocs
+from segue.store import checkouts, heredocs
 from segue.store.index import FRAME_BITS, Index
-from segue.store.layout import TRANSCRIPT
+from segue.store.lines import Lines
 from segue.store.search import HIDDEN
 from segue.store.words import spaced
 
@@ -104,7 +102,7 @@ class Writings:
         for doc in sorted(docs):
             n = doc >> FRAME_BITS
             ((root, cwd, begun),) = self.index.rows(_START, n)
-            for number, line in lines_of(self.index, doc, "edit", "tool"):
+            for number, line in Lines.read(self.index, doc).of_kinds("edit", "tool"):
                 is_edit = b"<<" in line or line.startswith(b'{"kind":"edit"')
                 if number == HIDDEN or not is_edit or not any(clue in line for clue in encoded):
                     continue
@@ -132,24 +130,10 @@ def within(docs: Iterable[int], sessions: Collection[int]) -> set[int]:
     return {doc for doc in docs if doc >> FRAME_BITS in sessions}
 
 
-def lines_of(index: Index, doc: int, *kinds: str) -> Iterator[tuple[int, bytes]]:
-    """A frame's events of these kinds as JSON, each with its number or `HIDDEN`."""
-    starts = tuple(b'{"kind":"%s"' % kind.encode() for kind in kinds)
-    for name, offset, size, numbers in index.rows(
-        "SELECT name, offset, frames.size, numbers FROM frames, sessions WHERE doc = ? AND n = ?",
-        doc,
-        doc >> FRAME_BITS,
-    ):
-        text = frames.one(paths.sessions(name + TRANSCRIPT), offset, size)
-        for number, line in zip(array("i", numbers), text.split(b"\n"), strict=False):
-            if line.startswith(starts):
-                yield number, line
-
-
 def events_of(index: Index, n: int, *kinds: str) -> Iterator[tuple[int, bytes]]:
-    """`lines_of` for a whole session, read only as far as they are asked for."""
+    """A whole session's events of these kinds, read only as far as they are asked for."""
     for doc in _docs(index, [n]):
-        yield from lines_of(index, doc, *kinds)
+        yield from Lines.read(index, doc).of_kinds(*kinds)
 
 
 def _phrase(text: str) -> str | None:

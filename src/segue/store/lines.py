@@ -1,0 +1,40 @@
+"""The lines of a frame that the index points at, read without decoding any of them."""
+
+import io
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from segue import paths
+from segue.store import frames
+from segue.store.index import FRAME_BITS, Index
+from segue.store.layout import TRANSCRIPT
+
+_PLACE = """SELECT id, ifnull(root, ''), name, offset, frames.size, numbers FROM frames, sessions
+    WHERE doc = ? AND n = ?"""
+
+
+class Lines(NamedTuple):
+    session: str = ""
+    root: str = ""
+    numbers: Sequence[int] = ()
+    text: bytes = b""
+
+    @classmethod
+    def read(cls, index: Index, doc: int) -> "Lines":
+        """Empty if a capture has dropped the frame meanwhile."""
+        for id, root, name, offset, size, numbers in index.rows(_PLACE, doc, doc >> FRAME_BITS):
+            text = frames.one(paths.sessions(name + TRANSCRIPT), offset, size)
+            return cls(id, root, memoryview(numbers).cast("i"), text)
+        return cls()
+
+    def numbered(self) -> Iterator[tuple[int, bytes]]:
+        """Each event as JSON, with its number or a negative code."""
+        return zip(self.numbers, io.BytesIO(self.text), strict=False)
+
+    def of_kinds(self, *kinds: str) -> Iterator[tuple[int, bytes]]:
+        starts = starts_of(*kinds)
+        return ((number, line) for number, line in self.numbered() if line.startswith(starts))
+
+
+def starts_of(*kinds: str) -> tuple[bytes, ...]:
+    return tuple(b'{"kind":"%s"' % kind.encode() for kind in kinds)
