@@ -108,5 +108,5 @@ def test_the_targets_own_picker_lists_it_and_draws_its_history(
 
     with Terminal(machine, target, agent(target).resume_word) as terminal:
         terminal.wait_for("Step 1")
-        terminal.press_until("Enter", "set the réduction to 1")
-        terminal.wait_for(f"The rate is 1 now, says {source}.")
+        history = ("set the réduction to 1", f"The rate is 1 now, says {source}.")
+        terminal.press_until("Enter", *history)
