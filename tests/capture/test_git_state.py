@@ -8,7 +8,7 @@ import pytest
 
 from segue.git.remotes import canonical
 from tests.support.logs import scripted
-from tests.support.stores import ids
+from tests.support.stores import holds, ids
 
 LONG_AGO = datetime(2026, 3, 1, 12, tzinfo=UTC)
 _SSH = shutil.which("ssh")
@@ -372,3 +372,28 @@ def test_a_heredoc_writes_below_the_folder_that_its_command_ran_in(machine, shop
     (record,) = machine.json("why", "billing/total.py")
     assert record["id"] == log.id
     assert {piece["path"] for piece in record["evidence"]} == {"billing/total.py"}
+
+
+@pytest.mark.parametrize("has_stored_turn", [False, True])
+def test_the_reflog_excludes_turns_that_have_no_times(machine, has_stored_turn):
+    def written_at(minutes):
+        os.utime(log.path, (0, (LONG_AGO + timedelta(minutes=minutes)).timestamp()))
+
+    at(machine, 0)
+    machine.cwd = machine.repo("shop")
+    machine.segue("config", "set", "sessions.exclude_branches", "private/*")
+    log = scripted("windsurf", machine)
+    if has_stored_turn:
+        log.prompt("Public").shell("make").reply("Done.")
+        written_at(5)
+        machine.segue("capture")
+    for minutes, switch in ((10, ["-b", "private/a"]), (30, ["main"])):
+        at(machine, minutes)
+        machine.git("checkout", "-q", *switch)
+    log.prompt("ostrich one").shell("make").reply("Done.").turn("ostrich two")
+    written_at(20)
+    assert [r["messages"] for r in machine.json("list")] == [2] * has_stored_turn
+    assert not holds(machine, "ostrich")
+
+    machine.segue("config", "unset", "sessions.exclude_branches")
+    assert facts(machine, log, "branches") == (["main"] * has_stored_turn + ["private/a"],)

@@ -1,21 +1,31 @@
 """Erasures and lost access, which must reach every copy."""
 
-import json
-from pathlib import Path
-
 from segue.model.events import Lineage
 from segue.server import access, members
-from tests.support.logs import scripted
+from tests.support.logs import continued, scripted
 from tests.support.stores import holds, ids, texts
 from tests.support.workspace import ACME, Author
 
 
-def continued(machine, log, prompt):
-    plan = machine.json("resume", log.id, "--to", "claude", "--no-launch")
-    later = scripted("claude", machine, native_id=plan["native_id"])
-    lines = map(json.loads, Path(plan["path"]).read_text().splitlines())
-    later.leaf = [line["uuid"] for line in lines if "uuid" in line][-1]
-    return later.turn(prompt)
+def test_a_new_mask_reaches_the_name_that_continuations_took_over(alice, bob, workspace):
+    log = scripted("claude", alice).turn("The ostrich plan")
+    alice.segue("sync")
+    bob.segue("sync")
+    third = continued(bob, continued(bob, log, "codex").turn("Carry on"), "claude").turn("Go on")
+    bob.segue("sync")
+    carol = workspace.teammate("carol@example.com")
+    assert [record["summary"] for record in carol.json("list")] == ["The ostrich plan"] * 3
+
+    alice.segue("config", "set", "redact.patterns", "ostrich")
+    alice.segue("sync")
+    carol.segue("sync")
+    for reader in (carol, workspace.teammate("dan@example.com")):
+        assert reader.json("show", third.id)["summary"] == "The [REDACTED:custom] plan"
+        assert not holds(reader, "ostrich")
+
+    alice.segue("delete", log.id, "--yes")
+    carol.segue("sync")
+    assert {record["summary"] for record in carol.json("list")} == {"Carry on", "Go on"}
 
 
 def test_an_erasure_reaches_copies_and_what_continuations_took_over(alice, bob, workspace):
@@ -23,7 +33,7 @@ def test_an_erasure_reaches_copies_and_what_continuations_took_over(alice, bob, 
     log.subagent("An ostrich helper").reply("Done.")
     alice.segue("sync")
     bob.segue("sync")
-    later = continued(bob, log, "Carry on from there")
+    later = continued(bob, log, "claude").turn("Carry on from there")
     bob.segue("resume", log.id, "--to", "cursor", "--no-launch")
     bob.segue("sync")
     assert not holds(workspace.teammate("carol@example.com", patterns=()), "ostrich")

@@ -61,6 +61,8 @@ class Screen:
         self._begun, self._lineage = stored.begun, stored.lineage
         self._repository = stored.repository
         self._turn: list[e.Event] = []
+        # Earlier turns without times. Only the state at the end says which branch they were on.
+        self._undated: list[e.Event] = []
         self._turn_is_partly_stored = stored.started_at is not None
         # Why the next turn would be excluded. The one under way is, too, if it goes on.
         self._reason = next(filter(None, map(policy.against_branch, stored.branches)), None)
@@ -81,36 +83,52 @@ class Screen:
             if self.cut or not isinstance(event, e.Checkout) or not self._reason:
                 self._turn.append(event)
         if self.cut:
+            admitted += self._release_undated()
             self._bar()
         return admitted
 
-    def last_events(self) -> list[e.Event]:
+    def close(self, closing: list[e.Event]) -> list[e.Event]:
+        """All that is still held back. `closing` tells of the moment when the last turn ended."""
+        branches = (event.branch for event in closing if isinstance(event, e.Checkout))
+        reason = next(filter(None, map(self._policy.against_branch, branches)), None)
+        if reason and self.cut is None:
+            self._turn = self._release_undated() + self._turn
+            self._cut_turn(self._reason or reason, closing)
+        admitted = self.admit(closing) + self._release_undated()
         if self.cut is None and self._reason and self._turn:
             # The log names an excluded branch that no turn has used yet. It will not say so again.
-            admitted, self._turn = self._turn, []
-            just_after = max(event.at or "" for event in admitted) + "+"
-            self.cut = Cut(just_after, self._reason)
+            last, self._turn = self._turn, []
+            self.cut = Cut(max(event.at or "" for event in last) + "+", self._reason)
             self._bar()
-            return admitted
-        return self._turn
+            return admitted + last
+        return admitted + self._turn
+
+    def _release_undated(self) -> list[e.Event]:
+        released, self._undated = self._undated, []
+        return released
+
+    def _cut_turn(self, reason: str, upcoming: list[e.Event]) -> None:
+        self.cut = Cut(next((x.at for x in [*self._turn, *upcoming] if x.at), ""), reason)
+        self.cuts_into_stored_turn = self._turn_is_partly_stored and not self._was_excluded
 
     def _judge(self, event: e.Event) -> list[e.Event]:
         """The events that `event` lets through, by ending their turn."""
         policy, finished = self._policy, []
         if isinstance(event, e.Prompt) and not event.revised:
-            finished, self._turn, self._turn_is_partly_stored = self._turn, [], False
+            is_undated = any(type(x) is e.Prompt and not x.at for x in self._turn)
+            self._undated += self._turn
+            finished = [] if is_undated else self._release_undated()
+            self._turn, self._turn_is_partly_stored = [], False
         goes_on = isinstance(event, e.Conversational) and not event.inherited
         if isinstance(event, e.Checkout) and not event.inherited:
             self._reason = self._reason or policy.against_branch(event.branch)
-            goes_on = event.evidence in ("command", "live")
+            goes_on = event.evidence == "command"
         elif isinstance(event, e.Repository):
             self._repository = event
         elif goes_on:
             self._reason = self._reason or self._against(event)
         if goes_on and self._reason:
-            since = next((other.at for other in [*self._turn, event] if other.at), "")
-            self.cut = Cut(since, self._reason)
-            self.cuts_into_stored_turn = self._turn_is_partly_stored and not self._was_excluded
+            self._cut_turn(self._reason, [event])
         return finished
 
     def _against(self, event: e.Event) -> str | None:

@@ -132,8 +132,7 @@ class _Capture:
         try:
             for changes in self._changes(reading, merge):
                 self._append(screen.admit(links.admit(git_state.annotate(changes))))
-            self._append(screen.admit(git_state.closing_events()))
-            self._append(screen.last_events())
+            self._append(screen.close(git_state.closing_events()))
         except BaseException:
             if self._session and not stored:
                 layout.remove(self._session.name)

@@ -93,6 +93,16 @@ class Digest(Struct, kw_only=True, omit_defaults=True):
         """What the session's paths are shown relative to."""
         return (self.repository.root if self.repository else None) or self.cwd
 
+    @property
+    def copied_title(self) -> str | None:
+        """The key of the title that a hand-off was given, which is its parent's summary."""
+        return self.first_title if self.lineage and self.lineage.relation == "resume" else None
+
+    @property
+    def is_named_after_parent(self) -> bool:
+        """Teammates get a copied title without its text."""
+        return bool(self.title and not self.title.text and self.copied_title)
+
     def record(self) -> Record:
         repository, lineage, root = self.repository, self.lineage, self.root
         return Record(
@@ -116,7 +126,7 @@ class Digest(Struct, kw_only=True, omit_defaults=True):
             tool_calls=self.tool_calls,
             file_edits=self.file_edits,
             files=sorted({relative(path, root) for path in self.edits_by_path}),
-            summary=self.title.text if self.title else self.gist,
+            summary=(self.title and self.title.text) or self.gist,
             open_questions=self.open_questions(),
             todos=[todo.text for todo in self.todos.values() if todo.open and todo.text],
             intents=self.intents,
@@ -244,7 +254,11 @@ class Digest(Struct, kw_only=True, omit_defaults=True):
                 self.commit = None
             self.branch, self.branch_known = state.branch, True
         self.git_stated_at = state.at or self.git_stated_at
-        if state.evidence == "live" and state.branch and state.branch not in self.branches:
+        if (
+            state.evidence in ("live", "reflog")
+            and state.branch
+            and state.branch not in self.branches
+        ):
             self.branches.append(state.branch)
         self.commit = state.commit or self.commit
         if state.dirty_paths is not None:

@@ -33,13 +33,14 @@ class Outbound:
         gate: Gate,
         repository: e.Repository,
         cwd: str | None,
+        copied_title: str | None,
         owns: Callable[[str], bool],
         may_name: Callable[[str], bool],
     ) -> None:
         """`owns` says whether a path below the root is the repository's own file."""
         self._gate, self._root, self._owns = gate, repository.root, owns
         self._cwd = cwd or repository.root or ""
-        self._may_name = may_name
+        self._may_name, self._copied_title = may_name, copied_title
         folders = {os.path.expanduser("~"): "~", repository.home: ".", repository.root: "."}
         self._short = {
             path.rstrip("/\\"): short for path, short in folders.items() if path and len(path) > 1
@@ -74,6 +75,9 @@ class Outbound:
             event.text = without_contents(event.text, folder, self._in_repository)
         elif type(event) is e.Compaction:
             # It sums up all that the agent had seen, output and inherited history included.
+            event.text = ""
+        elif type(event) is e.Title and event.key == self._copied_title and not event.revised:
+            # These are the parent's words, which its author may yet mask or withdraw.
             event.text = ""
         elif type(event) is e.Start:
             event.cwd = None

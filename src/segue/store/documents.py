@@ -43,10 +43,9 @@ def _documents(
     amendments: dict[str, e.Event | None],
     shown: int,
 ) -> Iterator[Document]:
-    digest = session.digest
-    if digest.first_title and digest.lineage and digest.lineage.relation == "resume":
-        # A hand-off is named after its parent, which is the one to be found by that name.
-        amendments[digest.first_title] = None
+    if copied := session.digest.copied_title:
+        # The parent is the one to be found by that name.
+        amendments[copied] = None
     numbering = _Numbering(amendments, shown)
     for frame, events in frames:
         numbers = numbering.of(events)

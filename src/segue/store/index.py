@@ -36,6 +36,7 @@ CREATE TABLE sessions (
     relation TEXT,
     top INTEGER,            -- the session that it is folded under, else itself
     opening TEXT,           -- shared by forks of one another
+    gist TEXT,              -- if it is named after its parent: its summary while that is not here
     messages INTEGER,
     repo TEXT COLLATE NOCASE,
     remote TEXT COLLATE NOCASE,

@@ -36,16 +36,18 @@ def update(index: Index, session: Session, whole: Iterable[Document] | None = No
     _put_facets(index, session, n)
     _put_usage(index, session, n)
     _fold_subagents(index, n, record, layout.owner(session.name))
+    _pass_on_summary(index, record.id)
 
 
 def remove(index: Index, name: str) -> None:
-    for n, top in index.rows("SELECT n, top FROM sessions WHERE name = ?", name):
+    for n, top, id in index.rows("SELECT n, top, id FROM sessions WHERE name = ?", name):
         _drop_text(index, n)
         for table in ("facets", "records", "usage"):
             index.rows(f"DELETE FROM {table} WHERE session = ?", n)
         index.rows("DELETE FROM sessions WHERE n = ?", n)
         index.rows("UPDATE sessions SET top = n WHERE top = ?", n)
         _gather(index, top)
+        _pass_on_summary(index, id)
 
 
 def _docs(n: int) -> tuple[int, int]:
@@ -88,6 +90,7 @@ def _put_row(index: Index, session: Session, record: Record, n: int, shown: int)
         "relation": parent.kind if parent else None,
         "top": n,
         "opening": digest.opening or None,
+        "gist": (record.summary or "") if digest.is_named_after_parent else None,
         "messages": record.messages,
         "repo": record.repo,
         "remote": record.remote,
@@ -178,3 +181,26 @@ def _gather(index: Index, top: int) -> None:
         pull,
         top,
     )
+
+
+def _pass_on_summary(index: Index, session_id: str) -> None:
+    """Name this session and its continuations after their parents, where they are so named."""
+    chain = [session_id]
+    for link in chain:
+        for n, id, parent, remote, gist in index.rows(
+            "SELECT n, id, parent, remote, gist FROM sessions"
+            " WHERE (id = ?1 OR parent = ?1) AND gist NOT NULL ORDER BY id != ?1",
+            link,
+        ):
+            summary = index.one(
+                "SELECT json ->> 'summary' FROM sessions JOIN records ON session = n"
+                " WHERE id = ? AND remote = ? ORDER BY owner",
+                parent,
+                remote,
+            )
+            sql = (
+                "UPDATE OR FAIL records SET json = json_set(json, '$.summary', ?) WHERE session = ?"
+            )
+            index.rows(sql, summary or gist or None, n)
+            if id not in chain:
+                chain.append(id)
