@@ -1,6 +1,8 @@
 """What every agent's reader and writer must do, whatever its format."""
 
+import os
 import shutil
+import sys
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import import_module
@@ -252,6 +254,19 @@ def test_reading_changes_no_log(log):
     before = snapshot()
     assert said(read(log))
     assert snapshot() == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="A container's home is laid out as on Linux.")
+@every_agent
+def test_a_containers_home_can_be_added_as_a_root(log, machine):
+    agent, container = AGENTS[log.agent], machine.home.with_name("container")
+    assert {str(machine.home / folder) for folder in agent.below_home} == set(agent.roots())
+    log.turn("Hello.")
+    for folder in filter(os.path.isdir, agent.roots()):
+        shutil.move(folder, container / os.path.relpath(folder, machine.home))
+    assert machine.json("list", "--all") == []
+    machine.segue("config", "set", f"agents.{log.agent}.roots", container)
+    assert [record["id"] for record in machine.json("list", "--all")] == [log.id]
 
 
 @every_agent

@@ -44,6 +44,8 @@ class Writer(Protocol):
 class Agent(ABC):
     name: str
     title: str
+    # Its roots on Linux if nothing moves them, for when the user adds a container's home.
+    below_home: tuple[str, ...]
     # Its logs, as globs below a root. `*` stays within one folder.
     patterns: tuple[str, ...]
     # Raise it to have stored sessions read again, and merged by key, where their logs remain.

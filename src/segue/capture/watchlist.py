@@ -54,7 +54,8 @@ class Findings(NamedTuple):
 
 
 def roots(agent: Agent, config: Config) -> list[str]:
-    added = map(os.path.expanduser, config.get(f"agents.{agent.name}.roots"))
+    added = [*map(os.path.expanduser, config.get(f"agents.{agent.name}.roots"))]
+    added += filter(os.path.isdir, [f"{home}/{x}" for home in added for x in agent.below_home])
     return list(dict.fromkeys(map(os.path.abspath, [*agent.roots(), *added])))
 
 

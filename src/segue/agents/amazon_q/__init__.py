@@ -10,6 +10,7 @@ from segue.agents.shared.locations import data_folder, within
 class AmazonQ(Agent):
     name = "amazon-q"
     title = "Amazon Q"
+    below_home = (".local/share/amazon-q", ".aws/amazonq")
     patterns = ("data.sqlite3", "data.sqlite3-wal", "history/chat-history-*.json")
     executables = ("q",)
     relocation_variables = ("XDG_DATA_HOME",)

@@ -13,6 +13,7 @@ def config_folder() -> str:
 class Claude(Agent):
     name = "claude"
     title = "Claude Code"
+    below_home = (".claude",)
     patterns = (
         "projects/*/*.jsonl",
         "projects/*/*/subagents/agent-*.jsonl",

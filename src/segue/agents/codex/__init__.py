@@ -21,6 +21,7 @@ def home() -> str:
 class Codex(Agent):
     name = "codex"
     title = "Codex"
+    below_home = (".codex",)
     patterns = (*ROLLOUTS, TITLES)
     executables = ("codex",)
     budget = 50_000

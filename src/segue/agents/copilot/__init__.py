@@ -14,6 +14,7 @@ DATABASE = "session.db"
 class Copilot(Agent):
     name = "copilot"
     title = "Copilot CLI"
+    below_home = (".copilot",)
     patterns = (
         "session-state/*.jsonl",
         *(f"session-state/*/{file}" for file in (EVENTS, WORKSPACE, DATABASE, f"{DATABASE}-wal")),

@@ -10,6 +10,7 @@ from segue.agents.shared.locations import EDITOR_DATABASES, config_folder, withi
 class Cursor(Agent):
     name = "cursor"
     title = "Cursor"
+    below_home = (".config/Cursor/User", ".cursor", ".config/cursor")
     patterns = (
         *EDITOR_DATABASES,
         "chats/*/*/store.db",

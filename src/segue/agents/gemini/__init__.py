@@ -10,6 +10,7 @@ from segue.agents.shared.locations import within
 class Gemini(Agent):
     name = "gemini"
     title = "Gemini CLI"
+    below_home = (".gemini", ".cache/.gemini")
     patterns = (
         "tmp/*/chats/session-*.json",
         "tmp/*/chats/session-*.jsonl",

@@ -9,6 +9,7 @@ from segue.agents.shared.locations import data_folder, within
 class Kiro(Agent):
     name = "kiro"
     title = "Kiro CLI"
+    below_home = (".local/share/kiro-cli", ".kiro")
     patterns = ("data.sqlite3", "data.sqlite3-wal", "sessions/cli/*.jsonl", "sessions/cli/*.json")
     executables = ("kiro-cli",)
     relocation_variables = ("XDG_DATA_HOME", "KIRO_HOME")

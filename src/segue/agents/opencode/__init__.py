@@ -13,6 +13,7 @@ IMPORTER = "segue-handoff"
 class OpenCode(Agent):
     name = "opencode"
     title = "OpenCode"
+    below_home = (".local/share/opencode",)
     executables = ("opencode",)
     budget = 40_000
     presence_variable = "OPENCODE"

@@ -7,6 +7,7 @@ from segue.agents.shared.locations import config_folder
 class VSCode(Agent):
     name = "vscode"
     title = "VS Code Copilot Chat"
+    below_home = (".config/Code/User", ".config/Code - Insiders/User")
     # The extension's own `GitHub.copilot-chat/transcripts` repeat these chats.
     patterns = (
         "workspaceStorage/*/chatSessions/*.json",

@@ -7,16 +7,18 @@ from segue.agents.base import Agent, Reader
 from segue.agents.shared.locations import EDITOR_DATABASES, config_folder
 from segue.text import plural
 
+_EDITORS = ("Windsurf", "Windsurf - Next", "Devin")
+
 
 class Windsurf(Agent):
     name = "windsurf"
     title = "Windsurf"
+    below_home = (".windsurf", *(f".config/{editor}/User" for editor in _EDITORS))
     patterns = ("transcripts/*.jsonl", *EDITOR_DATABASES)
     relocation_variables = ("XDG_CONFIG_HOME",)
 
     def roots(self) -> list[str]:
-        editors = ("Windsurf", "Windsurf - Next", "Devin")
-        return [os.path.expanduser("~/.windsurf"), *(config_folder(e, "User") for e in editors)]
+        return [os.path.expanduser("~/.windsurf"), *(config_folder(e, "User") for e in _EDITORS)]
 
     def reader(self) -> Reader:
         from segue.agents.windsurf import reader
