@@ -17,6 +17,13 @@ def put(path, data):
     return path
 
 
+def test_the_last_subtask_does_not_close_a_parent_that_has_steps(machine, shop):
+    put(shop / FIRST, TASK | {"validation_steps": ["sign-up"], "evidence": ["sign-up: not tried"]})
+    machine.segue("task", "add", "Build it", "--parent", "1")
+    machine.segue("task", "done", "2", "--evidence", "Built")
+    assert [task["id"] for task in machine.json("task", "list")] == ["TASK-001"]
+
+
 def test_a_task_from_add_to_done(machine, shop):
     assert "segue task add" in machine.segue("task").stderr
     assert machine.json("changelog") == [] and not (shop / ".vem").exists()

@@ -173,12 +173,13 @@ def _follow_up(board: Board, task: Task) -> None:
         is_freed = task["id"] in _dependencies(other) and not _waits_for(board, other)
         if is_freed and other["status"] == "blocked" and not other.get("blocked_reason"):
             _move(board, other, "todo", f"{task['id']} is done")
-    if parent and parent["status"] != "done":
+    # Evidence that names a step may say that it failed, so only `done` may judge a task with steps.
+    if parent and parent["status"] != "done" and not parent.get("validation_steps"):
         subtasks = board.subtasks(parent["id"])
         # A task that cannot be read may be an unfinished subtask.
         if board.is_whole and all(subtask["status"] == "done" for subtask in subtasks):
             names = ", ".join(subtask["id"] for subtask in subtasks)
-            # The parent stays open while it has validation steps or dependencies of its own.
+            # The parent stays open while it has dependencies of its own.
             with suppress(SegueError):
                 complete(board, parent, [f"Subtasks done: {names}"], "All subtasks are done")
 
