@@ -53,7 +53,7 @@ class Wishes(NamedTuple):
             repo_name=_repository_name(self.repo) if self.repo and not named else None,
             agents=self.agents,
             author=self.author.casefold() if self.author and self.author.lower() != "me" else None,
-            email=_my_email(folder) if (self.author or "").lower() == "me" else None,
+            emails=_my_emails(folder) if (self.author or "").lower() == "me" else (),
             since=moment(self.since) if self.since else None,
             until=moment(self.until, end_of_day=True) if self.until else None,
             pr=self.pr,
@@ -115,9 +115,13 @@ def _head(here: Identity | None) -> tuple[str | None, str | None]:
     return branch, commit
 
 
-def _my_email(folder: str) -> str:
-    if email := identity.user(folder).email:
-        return email
+def _my_emails(folder: str) -> list[str]:
+    """What comes from the user's other devices bears the address that the workspace knows."""
+    from segue import account
+
+    signed_in = account.signed_in()
+    if emails := [*filter(None, [identity.user(folder).email, signed_in and signed_in.member])]:
+        return emails
     raise SegueError("Git does not know who `me` is. Run `git config --global user.email ADDRESS`.")
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 from datetime import UTC, datetime, timedelta
 
@@ -144,6 +145,21 @@ def test_resume_does_not_ignore_an_agent_that_was_meant_as_the_target(machine, s
     resume = ["resume", scripted("claude", machine).turn("Work").id, "--no-launch", "--agent"]
     assert "use --to codex" in machine.segue(*resume, "codex", status=2).stderr
     assert machine.json(*resume, "claude")["mode"] == "native"
+
+
+def test_a_pull_request_without_sessions_says_how_to_link_one(machine, shop):
+    scripted("claude", machine).turn("Work")
+    assert "`segue link 7 --session ID`" in machine.segue("list", "--pr", "7").stderr
+
+
+@pytest.mark.parametrize("words", [["--help"], ["--version"], ["task", "add", "-h"]])
+def test_help_into_a_closed_pipe_is_silent(machine, words):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "w") as closed:
+        streams = {"stdout": closed, "stderr": subprocess.PIPE}
+        done = subprocess.run([*SEGUE, *words], env=machine.env, check=False, **streams)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def test_a_closed_pipe_is_silent(machine):

@@ -6,10 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from segue import capture, files, paths, pulls
+from segue import account, capture, files, paths, pulls
 from segue.pulls import rounds
 from segue.store import catalog
-from segue.sync import account
 from tests.provenance.project import REFUND, TOTAL
 from tests.support.forges import StubGitHub, StubGitLab
 from tests.support.logs.claude import Log

@@ -89,3 +89,11 @@ def test_a_file_is_overwritten_only_as_the_session_found_it(machine, shop, local
     assert (shop / "config.py").read_text() == ("mine\n" if local else "new\n")
     assert ("Skipped config.py" if local else "Applied config.py") in said
     assert "same.py" not in said
+
+
+def test_apply_is_not_offered_again_for_an_edit_that_it_refused(machine, shop):
+    token = "ghp_" + "aB3dE6gH9" * 4
+    log = start(machine).prompt("Configure").edit("config.py", None, f"KEY = '{token}'\n")
+    assert "--apply` makes" in resume(machine, log.reply("Done.")).stderr
+    said = resume(machine, log, "--apply").stderr
+    assert "Skipped config.py" in said and "--apply" not in said

@@ -206,6 +206,14 @@ def test_only_apply_touches_source_files(machine, shop, log):
 
 
 @pytest.mark.full
+def test_the_picker_previews_the_files_of_a_whole_chain(machine, shop, log):
+    target = "claude" if log.agent == "codex" else "codex"
+    continued(machine, log, target).prompt("Go on").edit("tax.py", None, "RATE = 1\n")
+    with Terminal(machine, *SEGUE, "resume") as terminal:
+        terminal.wait_for("coupons.py, tax.py")
+
+
+@pytest.mark.full
 def test_the_picker(machine, shop, log):
     install(machine, "claude")
     newer = datetime.now(UTC) - timedelta(minutes=20)

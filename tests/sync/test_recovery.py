@@ -58,6 +58,7 @@ def test_one_person_on_two_devices(alice, workspace, tmp_path):
     sync(alice, laptop)
     assert set(ids(alice, "list")) == set(ids(laptop, "list")) == {here.id, there.id}
     assert alice.json("show", there.id)["author"] == "alice@example.com"
+    assert set(ids(laptop, "list", "--author", "me")) == {here.id, there.id}
 
     laptop.segue("delete", here.id, "--yes")
     here.turn("Too late")

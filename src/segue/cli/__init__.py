@@ -50,6 +50,10 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        sys.stdout.flush()  # While `main` can still deal with a closed pipe.
+        super().exit(status, message)
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     # Bytes that are not UTF-8 arrive as surrogates, which SQLite refuses.

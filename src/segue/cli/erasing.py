@@ -3,7 +3,7 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from segue import config, sync
+from segue import account, config, sync
 from segue.capture import erase
 from segue.cli import options, rows, terminal
 from segue.cli.progress import Progress, current_index
@@ -11,7 +11,6 @@ from segue.errors import SegueError
 from segue.store import catalog
 from segue.store.catalog import Entry
 from segue.store.index import Index
-from segue.sync import account
 from segue.text import one_line, plural
 
 _MOST_LOGS_NAMED = 20

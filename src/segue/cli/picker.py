@@ -10,7 +10,9 @@ from prompt_toolkit.layout import BufferControl, FormattedTextControl, HSplit, L
 from prompt_toolkit.layout.processors import BeforeInput
 
 from segue.cli import rows, terminal
+from segue.store import catalog
 from segue.store.catalog import Entry
+from segue.store.index import Index
 from segue.store.query import folded
 from segue.text import one_line
 
@@ -43,7 +45,8 @@ class _Row:
 
 
 class Picker:
-    def __init__(self, groups: dict[str, Sequence[Entry]]) -> None:
+    def __init__(self, index: Index, groups: dict[str, Sequence[Entry]]) -> None:
+        self._index = index
         self._all = [_Row(group, entry) for group, entries in groups.items() for entry in entries]
         self._rows, self._chosen, self._first = self._all, 0, 0
         columns = zip(*(row.details for row in self._all), strict=True)
@@ -122,7 +125,8 @@ class Picker:
     def _preview(self) -> StyleAndTextTuples:
         if not self._rows:
             return []
-        record = self._rows[self._chosen].record
+        row = self._rows[self._chosen]
+        record, files = row.record, catalog.files_of_chain(self._index, row.entry)
         questions, todos = record["open_questions"][:3], record["todos"][:2]
         lines: StyleAndTextTuples = [
             ("ansiyellow", record["id"][:8]),
@@ -130,6 +134,6 @@ class Picker:
         ]
         facts = [("Open ", text) for text in questions] + [("To do", text) for text in todos]
         del facts[self._preview_lines() - 2 :]
-        for label, text in [*facts, ("Files", ", ".join(record["files"]) or "none changed")]:
+        for label, text in [*facts, ("Files", ", ".join(files) or "none changed")]:
             lines += [("ansibrightblack", label), ("", f"  {one_line(text, 300)}\n")]
         return lines

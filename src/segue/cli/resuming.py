@@ -48,6 +48,8 @@ def resume(
         _apply(history, root, entry.is_own)
     drift = drifts.measure(history, root)
     _announce(index, history, drifts.warnings(history, drift))
+    if "missing" in drift.files.values() and not arguments.apply:
+        terminal.hint(drifts.how_to_apply(history))
     if host and not (arguments.to or arguments.json):
         budget = arguments.budget or _INLINE_BUDGET
         terminal.out(printable(handoff.document(history, drift, own=entry.is_own, budget=budget)))

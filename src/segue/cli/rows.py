@@ -93,7 +93,9 @@ def explain_elsewhere(count: int, arguments: Namespace, *, found_here: int) -> N
 def no_match(filters: Filters) -> str:
     repo = filters.checkout.name if filters.checkout else filters.repo_name
     place = f" in {one_line(repo)}" if repo else ""
-    return f"No sessions{place}{'' if filters.everywhere() == Filters() else ' match'}."
+    said = f"No sessions{place}{'' if filters.everywhere() == Filters() else ' match'}."
+    how_to_link = f" `segue link {filters.pr} --session ID` attaches one to the pull request."
+    return said + how_to_link if filters.pr else said
 
 
 def explain_nothing(index: Index, message: str) -> None:

@@ -3,11 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
-from segue import sync
+from segue import account, sync
 from segue.cli import options, terminal
 from segue.cli.progress import Progress, current_index
 from segue.errors import SegueError
-from segue.sync import account
 from segue.text import one_line, plural
 
 

@@ -73,8 +73,6 @@ def warnings(history: History, drift: Drift) -> list[str]:
     if drift.since:
         commits = [f"{commit.sha[:8]} {one_line(commit.subject, 50)}" for commit in drift.since]
         lines.append(f"Commits have touched its files since: {_some(commits, 3)}.")
-    if "missing" in drift.files.values():
-        lines.append(how_to_apply(history))
     return lines
 
 

@@ -120,6 +120,19 @@ def continuations(index: Index, entry: Entry) -> list[Entry]:
     return where(index, "parent = ? AND relation = 'resume' AND messages > 0", entry.id)
 
 
+def files_of_chain(index: Index, entry: Entry) -> list[str]:
+    """Those that it changed, or the sessions that it carries on did."""
+    return index.column(
+        """WITH RECURSIVE chain (id) AS (
+            VALUES (?)
+            UNION SELECT parent FROM sessions JOIN chain USING (id) WHERE relation = 'resume'
+        )
+        SELECT DISTINCT file.value FROM chain JOIN sessions USING (id)
+        JOIN records ON session = n, json_each(records.json, '$.files') file ORDER BY 1""",
+        entry.id,
+    )
+
+
 def descendants(index: Index, session_id: str) -> list[Entry]:
     """Forks, resumes and subagents, at any depth."""
     return where(

@@ -19,7 +19,7 @@ class Filters(NamedTuple):
     commit: str | None = None
     behind: Sequence[str] = ()  # ids of sessions that the branch's or commit's code came from
     author: str | None = None
-    email: str | None = None
+    emails: Sequence[str] = ()
     since: str | None = None
     until: str | None = None
     pr: int | None = None
@@ -43,6 +43,8 @@ class Filters(NamedTuple):
             conditions.append(_IN_REPOSITORY.format(formerly=_bind(values, "old", self.formerly)))
         if self.agents:
             conditions.append(f"agent IN ({_bind(values, 'agent', self.agents)})")
+        if self.emails:
+            conditions.append(f"email IN ({_bind(values, 'email', self.emails)})")
         if self.branch or self.commit:
             conditions.append(f"({_ON_BRANCH} OR id IN ({_bind(values, 'id', self.behind)}))")
         matches = " AND ".join(conditions)
@@ -88,7 +90,6 @@ _CONDITIONS = {
         ))
     )""",
     "author": "instr(author, :author)",
-    "email": "email = :email",
     "since": "ended_at >= :since",
     "until": "ended_at <= :until",
     "pr": _has_facet("kind = 'pr' AND value = CAST(:pr AS TEXT)"),

@@ -9,10 +9,9 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from segue import paths
+from segue import account, paths
 from segue.errors import SegueError
 from segue.store.index import UNWRITABLE
-from segue.sync import account
 
 if TYPE_CHECKING:
     from segue.config import Repo

@@ -5,6 +5,7 @@ import shutil
 from typing import Any
 
 from segue import files, paths
+from segue.account import folder
 from segue.agents import AGENTS
 from segue.capture import erase
 from segue.capture.policy import Policy
@@ -15,7 +16,6 @@ from segue.store import archive, catalog, indexer, layout
 from segue.store.archive import Session, State
 from segue.store.catalog import Entry
 from segue.store.index import Index
-from segue.sync.account import folder
 from segue.sync.link import changing_archive
 from segue.wire import chunks
 from segue.wire.messages import Chunks, Listing

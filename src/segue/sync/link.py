@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from segue import capture, config
+from segue.account import Account
 from segue.capture import watchlist
 from segue.progress import Progress
 from segue.store.index import Index
-from segue.sync.account import Account
 from segue.sync.client import AT_ONCE, Client
 from segue.sync.state import State
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from contextlib import closing
 from urllib.parse import urlencode
 
-from segue import files
+from segue import account, files
+from segue.account import Account
 from segue.errors import SegueError
 from segue.progress import Progress
-from segue.sync import account, copies, removals, run
-from segue.sync.account import Account
+from segue.sync import copies, removals, run
 from segue.sync.client import Client, SignedOut, Unreachable, workspace_url
 from segue.sync.state import State
 from segue.text import plural

@@ -6,10 +6,10 @@ from contextlib import closing
 from typing import NamedTuple
 
 from segue import config
+from segue.account import Account
 from segue.config import Repo
 from segue.store.index import UNWRITABLE, Index
 from segue.sync import removals
-from segue.sync.account import Account
 from segue.sync.sharing import Reason, Sharing
 from segue.sync.state import State
 from segue.wire.patterns import covers

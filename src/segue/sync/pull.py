@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from contextlib import closing
 
 from segue import capture
+from segue.account import folder
 from segue.capture import erase
 from segue.capture.policy import Policy
 from segue.privacy.gate import Gate
@@ -16,7 +17,6 @@ from segue.store.catalog import Entry
 from segue.store.index import Index
 from segue.store.ledger import ERASED, Cut
 from segue.sync import copies, removals
-from segue.sync.account import folder
 from segue.sync.client import Refused
 from segue.sync.link import Link, changing_archive, in_parallel
 from segue.wire.chunks import BadChunk

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from typing import BinaryIO
 
-from segue import config, files, paths
+from segue import account, config, files, paths
 from segue.errors import SegueError
 from segue.model.times import now
 from segue.progress import Progress
-from segue.sync import account, copies, feed, pull, push, removals
+from segue.sync import copies, feed, pull, push, removals
 from segue.sync import state as states
 from segue.sync.client import Client, SignedOut
 from segue.sync.link import Link

@@ -1,10 +1,9 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from segue import config
+from segue import account, config
 from segue.cli import syncing, terminal
 from segue.errors import SegueError, UsageError
-from segue.sync import account
 from segue.text import one_line
 
 

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 
+from segue import account
 from segue.cli import terminal
 from segue.cli.progress import Progress
-from segue.sync import account
 from segue.text import plural, printable
 
 

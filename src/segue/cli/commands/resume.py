@@ -73,7 +73,7 @@ def _pick(
     if entries and asks:
         from segue.cli.picker import Picker
 
-        return Picker(dict(groups)).choose()
+        return Picker(index, dict(groups)).choose()
     shown = entries[: arguments.limit or None]
     if arguments.json:
         rows.print_json(shown)

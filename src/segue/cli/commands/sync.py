@@ -1,9 +1,8 @@
 from argparse import ArgumentParser, Namespace
 
-from segue import config, sync
+from segue import account, config, sync
 from segue.cli import rows, syncing, terminal
 from segue.cli.progress import current_index
-from segue.sync import account
 from segue.text import plural, printable
 
 _REASONS = {
