@@ -214,6 +214,18 @@ def test_text_for_an_outside_file_is_cut_whatever_follows_it(rest):
     assert without_contents(script, "/shop", lambda _: False).startswith("echo [left out] >")
 
 
+@pytest.mark.parametrize(
+    ("script", "sent"),
+    [
+        ("cd ..; echo ostrich > notes", "cd ..; echo [left out] > notes"),
+        ('sh -c "echo \\"ostrich\\" > /notes"; make', "sh -c [left out]; make"),
+        ('echo "$(echo ostrich > /a)" > /b', "echo [left out] > /b"),
+    ],
+)
+def test_text_for_an_outside_file_is_cut_on_windows_and_in_quotes(script, sent):
+    assert without_contents(script, "C:\\shop", lambda path: path.startswith("C:\\shop")) == sent
+
+
 def test_escapes_go_before_secrets_are_looked_for():
     coloured = "\x1b]0;title\x07\x1b[1;31mghp_\x1b[0m" + "a1" * 18 + "\x1b(B done"
     assert stored(coloured) == "[REDACTED:github-token] done"

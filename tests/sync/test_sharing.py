@@ -81,11 +81,12 @@ def test_commands_arrive_without_what_they_write_outside_the_repository(alice, b
         "cd $(mktemp -d) && echo @ > notes",
         "{ echo @; cat <<EOF\n@\nEOF\n} >> ~/notes",
         "echo @ | cat | sudo -u root -E tee /etc/hosts",
-        "sudo sh -c @",
+        "sudo sh -c 'make && echo @ > /etc/motd'",
+        "bash <<EOF\n((cd /tmp && echo @ > notes))\nEOF",
     ]
     log = scripted("claude", alice).prompt("Write")
     for command in [*whole, *cut]:
-        log.shell(command.replace("-c @", "-c 'echo @ > /etc/motd'").replace("@", "ostrich"))
+        log.shell(command.replace("@", "ostrich"))
     shared(alice, bob)
     assert texts(bob, log, "tool") == [*whole, *(x.replace("@", "[left out]") for x in cut)]
 
@@ -292,6 +293,7 @@ def test_a_session_whose_commands_may_have_changed_a_private_checkout_stays_home
     clone = alice.repo("second clone", "git@github.com:alice/private.git")
     alice.segue("config", "set", "sync.enabled", "false", cwd=private)
     (shop / "link").symlink_to(private)
+    (shop / "deep").symlink_to(private / ".git")
     writers = [
         ["cat > ../private/plan.md <<EOF\ntext\nEOF"],
         ["echo text >> $HOME/private/plan.md"],
@@ -303,6 +305,9 @@ def test_a_session_whose_commands_may_have_changed_a_private_checkout_stays_home
         ["(cd src; make); TO=../private; touch $TO/x"],
         ["ls ../private/* | xargs rm"],
         ["cd ../private && make"],
+        ["cd ../private/$(date +%F) && make"],
+        ["Set-Location -Path ../private -ErrorAction Stop; make"],
+        ["touch deep/../x"],
         ["cd ..; (cd shop; ls)", "touch private/plan.md"],
         ["cd ..", "touch private/plan.md"],
     ]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from segue.model.events import Checkout, Commit, Event, Result, Tool
+from segue.model.files import is_windows
 from segue.shell.steps import Place, Step, steps
 from segue.store.archive import OWN_KEY
 
@@ -20,6 +21,7 @@ class _Git(NamedTuple):
     verb: str
     arguments: list[str]
     folder: Place
+    has_substitution: bool
 
 
 def git_facts(tool: Tool, result: Result, cwd: str | None) -> list[Event]:
@@ -27,6 +29,8 @@ def git_facts(tool: Tool, result: Result, cwd: str | None) -> list[Event]:
     if tool.action != "shell" or "git" not in text or not any(verb in text for verb in _VERBS):
         return []
     here = Place(cwd or "/?")
+    if is_windows(here.path):
+        text = text.replace("\\;", ";")  # There it ends a folder's name, and escapes nothing.
     run = (_git(step) for step in steps(text, here.at(tool.folder or ".").path))
     calls = [call for call in run if call and call.verb in _VERBS]
     # The output does not say which of several repositories a line is about.
@@ -46,14 +50,20 @@ def _git(step: Step) -> _Git | None:
         elif word == "-c":
             next(words, None)
         elif not word.startswith("-"):
-            return _Git(word, list(words), folder)
+            return _Git(word, list(words), folder, step.command.has_substitution)
     return None
 
 
 def _is_near(there: Place, here: Place) -> bool:
-    """A folder that is neither above nor below may be in another repository."""
-    above, below = sorted(x.path.replace("\\", "/").rstrip("/") + "/" for x in (there, here))
-    return there.is_known and below.startswith(above)
+    """Below, or above as the root may be. Any other folder may be in another repository."""
+    folder, start, home = map(_comparable, (there, here, here.at("~")))
+    is_above = start.startswith(folder) and not home.startswith(folder)
+    return there.is_known and (folder.startswith(start) or is_above)
+
+
+def _comparable(place: Place) -> str:
+    path = place.normalised().path
+    return (path.replace("\\", "/").lower() if is_windows(path) else path).rstrip("/") + "/"
 
 
 def _switches(calls: list[_Git], result: Result) -> Iterator[Checkout]:
@@ -61,7 +71,8 @@ def _switches(calls: list[_Git], result: Result) -> Iterator[Checkout]:
         return
     branches = [name or None for name, _ in re.findall(_SWITCHED, result.text)]
     if not branches and not result.failed:
-        created = (re.match(_CREATES_BRANCH, " ".join(call.arguments)) for call in calls)
+        spelled = (" ".join(call.arguments) for call in calls if not call.has_substitution)
+        created = (re.match(_CREATES_BRANCH, arguments) for arguments in spelled)
         branches = [found[1] for found in created if found]
     for position, branch in enumerate(branches):
         yield _on_branch(branch, f"switch:{position}", result)

@@ -14,14 +14,13 @@ def without_contents(script: str, folder: str, is_inside: Callable[[str], object
     """The script, run in `folder`, without the text that it writes to files that are not inside."""
     if ">" not in script and "tee" not in script:
         return script
-    spans: set[Span] = set()
-    for step in _writing_outside(list(steps(script, folder)), is_inside):
-        if contents := _contents(step):
-            spans.update([step.quoted_at] if step.quoted_at else contents)
+    writing = _writing_outside(list(steps(script, folder)), is_inside)
+    spans = {step.script.locate(span) for step in writing for span in _contents(step)}
     kept, position = [], 0
-    for start, end in sorted(spans):
-        kept += [script[position:start], _LEFT_OUT + "\n" * script.endswith("\n", start, end)]
-        position = end
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if start >= position:
+            kept += [script[position:start], _LEFT_OUT + "\n" * script.endswith("\n", start, end)]
+            position = end
     return "".join([*kept, script[position:]])
 
 

@@ -10,14 +10,16 @@ from typing import TypeAlias
 Span: TypeAlias = tuple[int, int]
 
 # Its `<<` is a shift, and opens no heredoc.
-_ARITHMETIC = r"\$?\(\([^()`]*+\)\)"
+_ARITHMETIC = r"\$?\(\([^()`<]*+<<[^()`]*+\)\)"
+# PowerShell's heredoc.
+_HERE_STRING = r"""@(?P<quote>['"])\r?\n.*?(?:\n(?P=quote)@|\Z)"""
 _TOKEN = re.compile(
     r"(?s)(?:[ \t\r]|\\\n)*+(?:"
     r"(?P<redirect>(?:\d|&)?(?:<<<|<<-?|>>|>\||[<>]&?)(?!\())"
     rf"|(?P<open>(?!{_ARITHMETIC})[$<>]?\(|\{{(?=\s)|`)"
     r"|(?P<end>\|\||\|&?|&&?|[;\n)}])"
     r"|(?P<comment>#[^\n]*)"
-    rf"""|(?P<word>(?:[^\s'"\\|&;<>()`$]++|{_ARITHMETIC}|\$(?!\()|\\.?|'[^']*+'?|"""
+    rf"""|(?P<word>{_HERE_STRING}|(?:[^\s'"\\|&;<>()`$]++|{_ARITHMETIC}|\$(?!\()|\\.?|'[^']*+'?|"""
     # A heredoc in a substitution, the usual way to pass a commit message, may hold any quotes.
     r""""(?:\$\(cat <<-? ?['"]?(?P<tag>\w++).*?(?:\n(?P=tag)\b|\Z)|[^"\\]|\\.?)*+"?)++)"""
     r"|.|\Z)"

@@ -15,10 +15,10 @@ def edits(tool: dict[str, Any], cwd: str | None) -> Iterator[dict[str, str]]:
         inputs = command.inputs or (command.source.inputs if command.source else [])
         if step.program not in ("cat", "tee") or not inputs:
             continue
-        lines = step.script[slice(*inputs[-1])].removesuffix("\n").split("\n")
+        lines = step.script.text[slice(*inputs[-1])].removesuffix("\n").split("\n")
         for file in step.outputs():
             yield {
-                "path": file.path,
+                "path": file.normalised().path,
                 "change": "update" if command.appends or "-a" in step.arguments else "add",
                 "diff": "@@ whole lines @@\n" + "".join(f"+{line}\n" for line in lines),
             }

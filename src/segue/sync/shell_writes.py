@@ -27,10 +27,10 @@ def possible_writes(script: str, start: str) -> tuple[set[str], str]:
         command = step.command
         names = {command.writes_to} if command.writes_to else set()
         if command.words and step.program not in MOVERS and not _only_reads(command):
-            names |= {".", *_names(step.script, command)}
+            names |= {".", *_names(step.script.text, command)}
         # From `start` too, since a `cd` may have failed or been skipped.
         paths.update(base.at(name).path for base in {Place(start), step.folder} for name in names)
-        if not (command.subshell or step.quoted_at):
+        if not (command.subshell or step.script.depth):
             end = step.folder.path
     return paths, end if os.path.isdir(end) else start
 
