@@ -235,6 +235,11 @@ def test_history_gets_commits_and_branches_from_its_commands(machine):
         ("(cd /other && make) && git commit -am Fix", True),
         ("cd src/a && cd ../b && git commit -am Fix", True),
         ("if git commit -am Fix; then echo done; fi", True),
+        ('OUT="$(git commit -am Fix)"; echo "$OUT"', True),
+        ("bash <<EOF\ngit commit -am Fix\nEOF", True),
+        ('powershell -Command "git add .; git commit -m Fix"', True),
+        ("@'\nDon't crash\n'@ | git commit -F -", True),
+        ("cd ~ && git commit -am Fix", False),
         ("cd src && git -C ../../other commit -am Fix", False),
         ("cd .. && cd other && git commit -am Fix", False),
         ('cd "$OTHER" && git commit -am Fix', False),
@@ -242,9 +247,21 @@ def test_history_gets_commits_and_branches_from_its_commands(machine):
     ],
 )
 def test_a_commit_counts_by_the_folder_that_git_ran_in(machine, command, is_own):
-    log = scripted("codex", machine, cwd="/gone/shop").prompt("Commit")
+    log = scripted("codex", machine, cwd=str(machine.home / "gone")).prompt("Commit")
     log.shell(command, "[main 1234567] Fix\n")
     assert machine.json("show", log.id)["commits"] == (["1234567"] if is_own else [])
+
+
+def test_a_windows_folder_is_itself_in_any_case(machine):
+    log = scripted("codex", machine, cwd="c:\\work\\shop").prompt("Commit")
+    log.shell("git add src\\; git -C C:\\Work\\shop commit -am Fix", "[main 1234567] Fix\n")
+    assert facts(machine, log, "commits") == (["1234567"],)
+
+
+def test_a_branch_whose_name_is_computed_is_not_guessed(machine):
+    log = scripted("codex", machine, cwd="/gone/shop").prompt("Branch")
+    log.shell("git checkout -q -b fix-$(date +%s)").reply("Done.")
+    assert facts(machine, log, "branches") == (["main"],)
 
 
 def test_a_commit_names_its_branch_unless_it_was_made_elsewhere(machine):
@@ -397,3 +414,17 @@ def test_the_reflog_excludes_turns_that_have_no_times(machine, has_stored_turn):
 
     machine.segue("config", "unset", "sessions.exclude_branches")
     assert facts(machine, log, "branches") == (["main"] * has_stored_turn + ["private/a"],)
+
+
+@pytest.mark.parametrize("is_captured_meanwhile", [False, True])
+def test_a_later_turn_without_times_lets_no_excluded_one_in(machine, shop, is_captured_meanwhile):
+    machine.segue("config", "set", "sessions.exclude_branches", "private/*")
+    machine.git("checkout", "-qb", "private/a")
+    log = scripted("windsurf", machine).prompt("ostrich").shell("make").reply("Done.")
+    if is_captured_meanwhile:
+        machine.segue("capture")
+        machine.git("checkout", "-q", "main")
+        log.turn("More")
+    else:
+        log.prompt("Commit").shell("git commit -am A", "[private/a 1234567] A\n").reply("Done.")
+    assert ids(machine, "list", "--all") == [] and not holds(machine, "ostrich")

@@ -28,6 +28,15 @@ def test_a_new_mask_reaches_the_name_that_continuations_took_over(alice, bob, wo
     assert {record["summary"] for record in carol.json("list")} == {"Carry on", "Go on"}
 
 
+def test_a_title_that_the_continuing_agent_chose_is_shared(alice, bob):
+    log = scripted("claude", alice).turn("The first plan")
+    pointer = alice.json("resume", log.id, "--to", "cursor", "--no-launch")["prompt"]
+    later = scripted("cursor", alice).turn(pointer).turn("Carry on").title("Another plan")
+    alice.segue("sync")
+    bob.segue("sync")
+    assert bob.json("show", later.id)["summary"] == "Another plan"
+
+
 def test_an_erasure_reaches_copies_and_what_continuations_took_over(alice, bob, workspace):
     log = scripted("claude", alice).turn("The ostrich plan")
     log.subagent("An ostrich helper").reply("Done.")

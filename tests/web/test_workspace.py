@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from segue.model.events import Link
 from segue.model.ids import session_id
 from segue.server import access, members, schema
-from tests.support.logs import scripted
+from tests.support.logs import continued, scripted
 from tests.support.workspace import ACME, SHOP, Author, Workspace
 
 
@@ -77,6 +77,17 @@ def test_pages_follow_the_api_s_access_rules(machine, workspace, log):
     assert reviewer.get(session).status_code == 404
     assert "VAT" not in reviewer.get(f"/r/{SHOP}").text
     assert "VAT" not in workspace.server.log.read_text()
+
+
+def test_a_continuation_goes_by_its_parents_summary_until_it_is_renamed(machine, workspace, log):
+    later = continued(machine, log, "codex").turn("Carry on")
+    page = f"/r/{SHOP}/session/dev@example.com/{later.id}"
+    reviewer = signed_in(workspace, "reviewer@example.com", SHOP)
+    machine.segue("sync")
+    assert "<title>Raise the VAT" in reviewer.get(page).text
+    later.title("Lower it again")
+    machine.segue("sync")
+    assert "<title>Lower it again" in reviewer.get(page).text
 
 
 def test_a_pull_request_lists_the_forks_that_one_can_read(workspace):

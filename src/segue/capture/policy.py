@@ -61,7 +61,7 @@ class Screen:
         self._begun, self._lineage = stored.begun, stored.lineage
         self._repository = stored.repository
         self._turn: list[e.Event] = []
-        # Earlier turns without times. Only the state at the end says which branch they were on.
+        # Earlier turns without times. A later one may show that they were on an excluded branch.
         self._undated: list[e.Event] = []
         self._turn_is_partly_stored = stored.started_at is not None
         # Why the next turn would be excluded. The one under way is, too, if it goes on.
@@ -92,7 +92,6 @@ class Screen:
         branches = (event.branch for event in closing if isinstance(event, e.Checkout))
         reason = next(filter(None, map(self._policy.against_branch, branches)), None)
         if reason and self.cut is None:
-            self._turn = self._release_undated() + self._turn
             self._cut_turn(self._reason or reason, closing)
         admitted = self.admit(closing) + self._release_undated()
         if self.cut is None and self._reason and self._turn:
@@ -108,6 +107,8 @@ class Screen:
         return released
 
     def _cut_turn(self, reason: str, upcoming: list[e.Event]) -> None:
+        if reason.startswith(_BRANCH):
+            self._turn = self._release_undated() + self._turn
         self.cut = Cut(next((x.at for x in [*self._turn, *upcoming] if x.at), ""), reason)
         self.cuts_into_stored_turn = self._turn_is_partly_stored and not self._was_excluded
 
@@ -134,7 +135,7 @@ class Screen:
     def _against(self, event: e.Event) -> str | None:
         policy = self._policy
         cut = policy.cuts.get(self._id)
-        if cut and event.at and event.at >= cut.since:
+        if cut and (event.at >= cut.since if event.at else cut.reason.startswith(_BRANCH)):
             return cut.reason
         if self._lineage and self._lineage.relation == "subagent":
             cut = policy.cuts.get(self._lineage.parent)

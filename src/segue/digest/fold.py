@@ -11,6 +11,7 @@ from msgspec import Struct
 from segue.digest import questions, summary
 from segue.model import events as e
 from segue.model.files import relative
+from segue.model.handoff import COPIED_TITLE
 from segue.model.ids import session_id, short_hash
 from segue.model.record import Parent, Record, Tokens
 
@@ -27,7 +28,6 @@ class Digest(Struct, kw_only=True, omit_defaults=True):
     repository: e.Repository | None = None
     author: e.Author | None = None
     title: e.Title | None = None
-    first_title: str | None = None  # its key
     link: e.Link | None = None
 
     started_at: str | None = None
@@ -94,17 +94,13 @@ class Digest(Struct, kw_only=True, omit_defaults=True):
         return (self.repository.root if self.repository else None) or self.cwd
 
     @property
-    def copied_title(self) -> str | None:
-        """The key of the title that a hand-off was given, which is its parent's summary."""
-        return self.first_title if self.lineage and self.lineage.relation == "resume" else None
-
-    @property
     def is_named_after_parent(self) -> bool:
-        """Teammates get a copied title without its text."""
-        return bool(self.title and not self.title.text and self.copied_title)
+        """Whether it takes its parent to know its summary."""
+        return self.title is not None and self.title.text == COPIED_TITLE
 
     def record(self) -> Record:
         repository, lineage, root = self.repository, self.lineage, self.root
+        title = self.title and self.title.text.removeprefix(COPIED_TITLE).lstrip()
         return Record(
             id=self.id,
             native_id=self.native_id,
@@ -126,7 +122,7 @@ class Digest(Struct, kw_only=True, omit_defaults=True):
             tool_calls=self.tool_calls,
             file_edits=self.file_edits,
             files=sorted({relative(path, root) for path in self.edits_by_path}),
-            summary=(self.title and self.title.text) or self.gist,
+            summary=title or self.gist,
             open_questions=self.open_questions(),
             todos=[todo.text for todo in self.todos.values() if todo.open and todo.text],
             intents=self.intents,
@@ -220,7 +216,7 @@ class Digest(Struct, kw_only=True, omit_defaults=True):
             case e.Intent(inherited=False):
                 self.intents.append(event.text)
             case e.Title() if event.by_user or not (self.title and self.title.by_user):
-                self.title, self.first_title = event, self.first_title or event.key
+                self.title = event
             case e.Activity(at=str(at)):
                 self._active_at(at)
             case e.Header():

@@ -9,6 +9,8 @@ from segue.model.events import Lineage
 
 # Opens each message that is Segue's own, so that none is captured as part of a conversation.
 OWN_WORDS = "[Segue hand-off]"
+# Opens a hand-off's title, which is its parent's summary. Teammates get nothing but this.
+COPIED_TITLE = "↳"
 
 _ORIGIN = re.compile(r"segue-([0-9a-f]{16})-([0-9a-f]{16})")
 

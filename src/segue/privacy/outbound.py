@@ -11,6 +11,7 @@ from msgspec import Struct
 from segue.git import pull_urls
 from segue.model import events as e
 from segue.model.files import is_absolute, relative
+from segue.model.handoff import COPIED_TITLE
 from segue.model.ids import short_hash
 from segue.privacy.gate import Gate
 from segue.privacy.spelled_out import without_contents
@@ -33,14 +34,13 @@ class Outbound:
         gate: Gate,
         repository: e.Repository,
         cwd: str | None,
-        copied_title: str | None,
         owns: Callable[[str], bool],
         may_name: Callable[[str], bool],
     ) -> None:
         """`owns` says whether a path below the root is the repository's own file."""
         self._gate, self._root, self._owns = gate, repository.root, owns
         self._cwd = cwd or repository.root or ""
-        self._may_name, self._copied_title = may_name, copied_title
+        self._may_name = may_name
         folders = {os.path.expanduser("~"): "~", repository.home: ".", repository.root: "."}
         self._short = {
             path.rstrip("/\\"): short for path, short in folders.items() if path and len(path) > 1
@@ -76,9 +76,9 @@ class Outbound:
         elif type(event) is e.Compaction:
             # It sums up all that the agent had seen, output and inherited history included.
             event.text = ""
-        elif type(event) is e.Title and event.key == self._copied_title and not event.revised:
+        elif type(event) is e.Title and event.text.startswith(COPIED_TITLE):
             # These are the parent's words, which its author may yet mask or withdraw.
-            event.text = ""
+            event.text = COPIED_TITLE
         elif type(event) is e.Start:
             event.cwd = None
         elif type(event) is e.Checkout:

@@ -11,7 +11,7 @@ from segue.digest.fold import Digest
 from segue.errors import SegueError
 from segue.git.identity import Identity, may_have
 from segue.model.files import is_absolute
-from segue.model.handoff import OWN_WORDS, Handoff
+from segue.model.handoff import COPIED_TITLE, OWN_WORDS, Handoff
 from segue.resume import handoff, targets
 from segue.resume.brief import Brief, Sources, build
 from segue.resume.drift import Drift, measure
@@ -111,7 +111,8 @@ def native(index: Index, entry: Entry, target: Agent, root: str) -> Plan | None:
 def hand_over(history: History, drift: Drift, target: Agent, root: str, budget: int) -> Plan:
     origin, own = history.origin, history.legs[-1].entry.is_own
     if writer := target.writer():
-        title = one_line(history.record["summary"] or f"Session {origin.session[:8]}", 100)
+        summary = one_line(history.record["summary"] or f"Session {origin.session[:8]}", 100)
+        title = f"{COPIED_TITLE} {summary}"
         turns = handoff.turns(history, drift, own=own, budget=budget)
         native_id, path = writer.write(Handoff(origin, title, root, drift.branch, turns))
         return Plan(

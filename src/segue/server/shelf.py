@@ -1,6 +1,7 @@
 """A workspace's sessions as its pages need them. Every read is on behalf of a member."""
 
 import json
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -32,6 +33,7 @@ class Shelved(NamedTuple):
     listing: Listing
     card: Card
     pull_url: str
+    is_named_after_parent: bool
 
 
 class Shelf:
@@ -58,7 +60,8 @@ class Shelf:
         found = [*(known.get(listing.sequence) for listing in listings), *read]
         # Replaced whole, so that nothing of an erased session stays.
         kept = self._known[name] = {item.listing.sequence: item for item in found if item}
-        return sorted(kept.values(), key=lambda x: x.card.record["ended_at"] or "", reverse=True)
+        named = _with_parents_summaries(kept.values())
+        return sorted(named, key=lambda x: x.card.record["ended_at"] or "", reverse=True)
 
     def forks(self, member: Member, upstream: str) -> list[str]:
         """Those of the repository's forks that the member can read."""
@@ -83,7 +86,8 @@ class Shelf:
             record: dict[str, Any] = msgspec.to_builtins(digest.record())
             author = quote(listing.author, safe="@")
             href = f"{address(listing.repository)}/session/{author}/{listing.id}"
-            return Shelved(listing, Card(record, href), (digest.link and digest.link.url) or "")
+            pull_url = (digest.link and digest.link.url) or ""
+            return Shelved(listing, Card(record, href), pull_url, digest.is_named_after_parent)
         return None
 
 
@@ -130,6 +134,17 @@ class Stored:
         entry = Entry(0, name, self.digest.id, json.dumps(self.card.record))
         leg = leg_of(entry, Session(name, State(digest=self.digest)), self._events)
         return History([leg], net_diff(edits))
+
+
+def _with_parents_summaries(items: Iterable[Shelved]) -> Iterator[Shelved]:
+    summaries: dict[str, str | None] = {}
+    for item in sorted(items, key=lambda x: x.card.record["started_at"] or ""):
+        record = item.card.record
+        parent = item.is_named_after_parent and record["parent"]
+        if parent and (summary := summaries.get(parent["id"])):
+            record = record | {"summary": summary}
+        summaries.setdefault(item.listing.id, record["summary"])
+        yield item._replace(card=Card(record, item.card.href))
 
 
 def subagents_of(top: Shelved, others: list[Shelved]) -> list[Shelved]:

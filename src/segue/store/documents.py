@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from segue.model import events as e
+from segue.model.handoff import COPIED_TITLE
 from segue.store.archive import Session
 from segue.store.frames import Frame
 from segue.store.search import HIDDEN, TITLE
@@ -29,23 +30,19 @@ def of_transcript(
     session: Session, frames: Iterable[tuple[Frame, list[e.Event]]]
 ) -> Iterator[Document]:
     """`frames` are all of the session's."""
-    return _documents(session, frames, session.amendments(), 0)
+    return _documents(frames, session.amendments(), 0)
 
 
 def of_tail(session: Session, start: int, shown: int) -> Iterator[Document]:
     """From an offset past every amendment, before which `shown` events are numbered."""
-    return _documents(session, session.stored_frames(start), {}, shown)
+    return _documents(session.stored_frames(start), {}, shown)
 
 
 def _documents(
-    session: Session,
     frames: Iterable[tuple[Frame, list[e.Event]]],
     amendments: dict[str, e.Event | None],
     shown: int,
 ) -> Iterator[Document]:
-    if copied := session.digest.copied_title:
-        # The parent is the one to be found by that name.
-        amendments[copied] = None
     numbering = _Numbering(amendments, shown)
     for frame, events in frames:
         numbers = numbering.of(events)
@@ -71,7 +68,8 @@ class _Numbering:
             elif final is not None:
                 if isinstance(final, e.Conversational):
                     number, self.shown = self.shown, self.shown + 1
-                elif type(final) is e.Title:
+                # A hand-off is named after its parent, which is the one to be found by that name.
+                elif type(final) is e.Title and not final.text.startswith(COPIED_TITLE):
                     number = TITLE
                 if final is not event:
                     self._first_places[event.key], number = number, HIDDEN

@@ -101,7 +101,7 @@ class Sharing:
         repository = digest.repository
         assert repository
         owns = partial(self._boundaries.owns, repository)
-        return Outbound(self.gate, repository, digest.cwd, digest.copied_title, owns, self.may_name)
+        return Outbound(self.gate, repository, digest.cwd, owns, self.may_name)
 
     def _reason_to_stay(self, session: Session, top: int, repository: str) -> Reason | None:
         """A session and its subagents stay home together."""
