@@ -1,5 +1,6 @@
 """Keeping out what the user has excluded or erased, before any of it is written."""
 
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from segue.capture.checkouts import Checkouts
@@ -28,6 +29,9 @@ class Policy:
         """The reason, if there is one, to keep out turns on this branch."""
         matches = branch and any(fnmatchcase(branch, glob) for glob in self._globs)
         return f"{_BRANCH}{branch}" if matches else None
+
+    def against_branches(self, branches: Iterable[str | None]) -> str | None:
+        return next(filter(None, map(self.against_branch, branches)), None)
 
     def against_repository(self, repo: Repo | None) -> str | None:
         if self.config.get("capture.enabled", repo):
@@ -65,7 +69,7 @@ class Screen:
         self._undated: list[e.Event] = []
         self._turn_is_partly_stored = stored.started_at is not None
         # Why the next turn would be excluded. The one under way is, too, if it goes on.
-        self._reason = next(filter(None, map(policy.against_branch, stored.branches)), None)
+        self._reason = policy.against_branches(stored.branches)
         if stored.author:
             self._reason = self._reason or policy.against_repository(stored.repository)
         self._was_excluded = self._reason is not None
@@ -90,7 +94,7 @@ class Screen:
     def close(self, closing: list[e.Event]) -> list[e.Event]:
         """All that is still held back. `closing` tells of the moment when the last turn ended."""
         branches = (event.branch for event in closing if isinstance(event, e.Checkout))
-        reason = next(filter(None, map(self._policy.against_branch, branches)), None)
+        reason = self._policy.against_branches(branches)
         if reason and self.cut is None:
             self._cut_turn(self._reason or reason, closing)
         admitted = self.admit(closing) + self._release_undated()

@@ -70,13 +70,11 @@ class Step(NamedTuple):
     # What the command's spans refer to.
     script: Script
 
-    @property
-    def operands(self) -> list[str]:
-        return [word for word in self.arguments if not word.startswith("-")]
-
     def outputs(self) -> list[Place]:
         """The files that it is redirected to, or that `tee` is given."""
-        words = [self.command.writes_to, *(self.operands if self.program == "tee" else ())]
+        words = [self.command.writes_to]
+        if self.program == "tee":
+            words += (word for word in self.arguments if not word.startswith("-"))
         return [self.folder.at(x) for x in words if x and not x.startswith("/dev/")]
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from segue.shell.steps import steps
-
 
 def edits(tool: dict[str, Any], cwd: str | None) -> Iterator[dict[str, str]]:
     """From the fields of a `Tool`, those of the `Edit`s that it amounts to."""
     if tool["action"] != "shell" or tool.get("caller") == "user":
         return
+    # Loading the parser takes 5 ms, and most reads meet no heredoc.
+    from segue.shell.steps import steps
+
     for step in steps(tool.get("text", ""), tool.get("folder") or cwd or ""):
         command = step.command
         inputs = command.inputs or (command.source.inputs if command.source else [])

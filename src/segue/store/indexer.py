@@ -185,22 +185,23 @@ def _gather(index: Index, top: int) -> None:
 
 def _pass_on_summary(index: Index, session_id: str) -> None:
     """Name this session and its continuations after their parents, where they are so named."""
-    chain = [session_id]
-    for link in chain:
-        for n, id, parent, remote, gist in index.rows(
-            "SELECT n, id, parent, remote, gist FROM sessions"
-            " WHERE (id = ?1 OR parent = ?1) AND gist NOT NULL ORDER BY id != ?1",
-            link,
-        ):
+    pending, seen = [session_id], {session_id}
+    for id in pending:
+        sql = "SELECT n, parent, remote, gist FROM sessions WHERE id = ? AND gist NOT NULL"
+        for n, parent, remote, gist in index.rows(sql, id):
             summary = index.one(
                 "SELECT json ->> 'summary' FROM sessions JOIN records ON session = n"
                 " WHERE id = ? AND remote = ? ORDER BY owner",
                 parent,
                 remote,
             )
-            sql = (
-                "UPDATE OR FAIL records SET json = json_set(json, '$.summary', ?) WHERE session = ?"
+            index.rows(
+                "UPDATE OR FAIL records SET json = json_set(json, '$.summary', ?)"
+                " WHERE session = ?",
+                summary or gist or None,
+                n,
             )
-            index.rows(sql, summary or gist or None, n)
-            if id not in chain:
-                chain.append(id)
+        sql = "SELECT id FROM sessions WHERE parent = ? AND gist NOT NULL"
+        children = set(index.column(sql, id)) - seen
+        pending += children
+        seen |= children

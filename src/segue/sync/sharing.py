@@ -119,7 +119,7 @@ class Sharing:
         branches = (branch for member in family for branch in member.digest.branches)
         if not parents:
             return "incomplete"
-        if any(map(self.policy.against_branch, branches)):
+        if self.policy.against_branches(branches):
             return "excluded_branch"
         if any(map(self._opt_outs.keep_home, family)):
             return "sync_off"
